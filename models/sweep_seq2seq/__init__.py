@@ -1,0 +1,1 @@
+"""A recurrent encoder-decoder and language model for `sweep`."""

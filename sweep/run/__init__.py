@@ -1,0 +1,1 @@
+"""Running a sweep: the coordinator, its workers and the devices they use."""

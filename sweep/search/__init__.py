@@ -1,0 +1,1 @@
+"""Spaces, samplers and early stopping: pure decisions, no I/O."""

@@ -1,0 +1,1 @@
+"""Studies on disk. Only this package knows how Optuna stores them."""
