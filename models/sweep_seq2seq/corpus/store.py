@@ -54,7 +54,7 @@ class Sequences:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Targets end with EOS and sources do not. A language model has no source: `target.tokens` is its text."""
+    """Targets end with EOS, sources do not. A language model has no source: `target.tokens` is its text."""
 
     source: Sequences | None
     target: Sequences
