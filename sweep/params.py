@@ -74,6 +74,12 @@ def show(value: Value) -> str:
     return str(value)
 
 
+def spell(name: str, config: Config, spelled: Mapping[str, str]) -> str:
+    """The text that gives a value back exactly: as it was typed, where that is known."""
+    value = config[name]
+    return spelled.get(name) or (show(value) if isinstance(value, bool) else str(value))
+
+
 def config_key(config: Config) -> str:
     """Equal for equal configurations, whatever their order or spelling (1e-2 = 0.01, 1 = 1.0)."""
     plain = {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in config.items()}

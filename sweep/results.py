@@ -45,6 +45,7 @@ class Origin:
     takes_seed: bool
     takes_steps: bool
     baseline: float | None
+    last_kind: str = "grid"  # the search that `sweep run KIND --study NAME` would resume
 
 
 @dataclass(frozen=True)

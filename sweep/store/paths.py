@@ -1,0 +1,81 @@
+"""Every path that belongs to a study."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sweep.errors import SweepError
+from sweep.trial import atomic_write
+
+STUDIES = Path("studies")
+_LAST = STUDIES / ".last"
+
+
+@dataclass(frozen=True)
+class StudyPaths:
+    db: Path
+
+    @classmethod
+    def named(cls, text: str | Path) -> "StudyPaths":
+        """`NAME` means studies/NAME.db; a path that ends in .db is taken as it is."""
+        text = str(text)
+        path = Path(text).expanduser() if text.endswith(".db") else STUDIES / f"{text}.db"
+        name = path.stem if text.endswith(".db") else text
+        if (
+            not re.fullmatch(r"[^./\\\x00-\x1f\ud800-\udfff][^/\\\x00-\x1f\ud800-\udfff]*", name)
+            or len(name.encode()) > 200
+        ):
+            raise SweepError(
+                f"--study {text!a:.80} is not a usable name. Give a short name with no slash or leading dot, "
+                "or a path that ends in .db."
+            )
+        return cls(path)
+
+    @classmethod
+    def last_run(cls) -> "StudyPaths | None":
+        """The study last run from this folder; failing that, the newest one in it."""
+        with suppress(OSError, ValueError):
+            if (db := Path(_LAST.read_text(encoding="utf-8"))).is_file():
+                return cls(db)
+        newest = max(STUDIES.glob("*.db"), key=lambda db: db.stat().st_mtime, default=None)
+        return cls(newest) if newest else None
+
+    def mark_as_last_run(self) -> None:
+        with suppress(OSError):  # a study elsewhere can be run from a read-only folder
+            STUDIES.mkdir(exist_ok=True)
+            with atomic_write(_LAST) as file:
+                file.write(str(self.db).encode())
+
+    @property
+    def name(self) -> str:
+        return self.db.stem
+
+    @property
+    def argument(self) -> str:
+        """What to type after --study."""
+        return self.name if self.db.parent == STUDIES else str(self.db)
+
+    @cached_property
+    def folder(self) -> Path:
+        # Through any link, so that two names for one study share one lock.
+        return self.db.resolve().with_suffix(".files")
+
+    @property
+    def lock(self) -> Path:
+        return self.folder / "lock"
+
+    @property
+    def data(self) -> Path:
+        return self.folder / "data"
+
+    @property
+    def reports(self) -> Path:
+        return Path("reports") / self.name
+
+    def trial(self, number: int) -> Path:
+        return self.folder / f"trial-{number}"
+
+    def log(self, number: int) -> Path:
+        return self.trial(number) / "output.log"
