@@ -1,1 +1,42 @@
-"""A recurrent encoder-decoder and language model for `sweep`."""
+"""A recurrent encoder-decoder and language model for `sweep`. Importing it loads neither torch nor numpy."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from sweep import Task
+from sweep_seq2seq.hyperparams import PARAMS
+
+__all__ = ["PARAMS", "task"]
+
+
+def task(
+    data: str | PathLike[str] | None = None,
+    target: str | PathLike[str] | None = None,
+    val_data: str | PathLike[str] | None = None,
+    val_target: str | PathLike[str] | None = None,
+    columns: str | Sequence[str] | None = None,
+    encoding: str | None = None,
+    task: str | None = None,
+    tokenizer: str | None = None,
+    vocab_size: int | None = None,
+    max_len: int | None = None,
+) -> Task:
+    """The model on a corpus; with no `data`, on CMUdict. The arguments are `sweep run`'s data options."""
+    from sweep_seq2seq.corpus.recipe import Recipe
+    from sweep_seq2seq.model_task import ModelTask
+
+    return ModelTask(
+        Recipe.of(
+            data=data,
+            target=target,
+            val_data=val_data,
+            val_target=val_target,
+            columns=columns,
+            encoding=encoding,
+            task=task,
+            tokenizer=tokenizer,
+            vocab_size=vocab_size,
+            max_len=max_len,
+        )
+    )

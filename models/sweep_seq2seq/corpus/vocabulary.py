@@ -2,31 +2,50 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sweep_seq2seq.corpus.text import tidy
+from sweep_seq2seq.corpus.tokenizers import TOKENIZERS, UNKNOWN, Tokenizer, Words
 
 EOS = 0  # also the decoder's start symbol
 UNK = 1
-SPECIALS = ("</s>", "<unk>")
+SPECIALS = ("</s>", UNKNOWN)
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     tokens: tuple[str, ...]  # by id: SPECIALS, then the others in falling frequency
+    tokenizer: Tokenizer = field(default_factory=Words)
 
     def __len__(self) -> int:
         return len(self.tokens)
 
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {token: index for index, token in enumerate(self.tokens) if index != EOS}
+
+    def ids(self, tokens: Iterable[str]) -> list[int]:
+        return [self._ids.get(token, UNK) for token in tokens]
+
+    def split(self, text: str) -> list[str]:
+        """The tokens of `text`, known or not."""
+        return self.tokenizer.split(tidy([text])[0])
+
     def encode(self, text: str) -> list[int]:
         """The ids of `text`, with no EOS."""
-        ids = {token: index for index, token in enumerate(self.tokens)}
-        return [ids.get(token, UNK) for token in text.split()]
+        return self.ids(self.split(text))
 
     def decode(self, ids: Iterable[int]) -> str:
-        return " ".join(self.tokens[index] for index in ids if index != EOS)
+        """Natural text, with no EOS."""
+        return self.tokenizer.join(self.tokens[index] for index in ids if index != EOS)
 
     def to_json(self) -> str:
-        return json.dumps({"tokens": self.tokens})
+        return json.dumps(
+            {"tokens": self.tokens, "tokenizer": self.tokenizer.name, "model": self.tokenizer.model}
+        )
 
     @classmethod
     def from_json(cls, text: str) -> "Vocabulary":
-        return cls(tuple(json.loads(text)["tokens"]))
+        saved = json.loads(text)
+        return cls(tuple(saved["tokens"]), TOKENIZERS[saved["tokenizer"]](saved["model"]))
