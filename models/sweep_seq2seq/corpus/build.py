@@ -129,12 +129,26 @@ def _blocks(texts: Sequence[str]) -> Iterator[str]:
 
 def _indices(block: str, tokenizer: Tokenizer, index: dict[str, int]) -> NDArray[np.int32]:
     """Tokenise each distinct chunk once, and gather the results in the order of the text."""
-    chunks = tokenizer.chunks(block)
-    distinct: dict[str, int] = defaultdict(count().__next__)
-    order = np.fromiter(map(distinct.__getitem__, chunks), np.int32, len(chunks))
-    tokens = [(chunk,) if chunk == "\n" else tokenizer.tokens(chunk) for chunk in distinct]
+    chunks, order = _distinct(tokenizer.chunks(block))
+    tokens = [(chunk,) if chunk == "\n" else tokenizer.tokens(chunk) for chunk in chunks]
     flat = np.fromiter(map(index.__getitem__, chain.from_iterable(tokens)), np.int32)
     sizes = np.fromiter(map(len, tokens), np.int32, len(tokens))
     starts, used = sizes.cumsum(dtype=np.int32) - sizes, sizes[order]
-    within = np.repeat(starts[order] - (used.cumsum(dtype=np.int32) - used), used)
-    return flat[within + np.arange(len(within), dtype=np.int32)]
+    positions: NDArray[np.int32]
+    if sizes.max() == 1:
+        positions = starts[order[used == 1]]
+    else:
+        positions = np.repeat(starts[order] - (used.cumsum(dtype=np.int32) - used), used)
+        positions += np.arange(len(positions), dtype=np.int32)
+    return flat[positions]
+
+
+def _distinct(chunks: Sequence[str]) -> tuple[list[str], NDArray[np.int32]]:
+    """The distinct chunks, and which of them each chunk is."""
+    if isinstance(chunks, str):  # ASCII characters
+        codes = np.frombuffer(chunks.encode("ascii"), np.uint8)
+        present = np.bincount(codes) > 0
+        return list(map(chr, np.flatnonzero(present))), (present.cumsum(dtype=np.int32) - 1)[codes]
+    seen: dict[str, int] = defaultdict(count().__next__)
+    order = np.fromiter(map(seen.__getitem__, chunks), np.int32, len(chunks))
+    return list(seen), order

@@ -10,7 +10,7 @@ _SOURCES = {"source", "src", "input", "inputs", "question", "prompt", "query", "
             "original", "article", "document"}
 _TARGETS = {"target", "tgt", "trg", "output", "outputs", "answer", "response", "reply", "completion",
             "translation", "summary", "reference"}
-_LABELS = _SOURCES | _TARGETS | {"text", "sentence", "sentences", "col", "column", "lang", "language", "unnamed"}
+_LABELS = _SOURCES | _TARGETS | {"text", "sentence", "sentences", "col", "column", "lang", "language"}
 _LANGUAGES = {
     "arabic", "bengali", "chinese", "czech", "danish", "deutsch", "dutch", "english", "español", "finnish",
     "français", "french", "german", "greek", "hebrew", "hindi", "hungarian", "indonesian", "italian",
@@ -28,7 +28,7 @@ def _words(name: str) -> list[str]:
 
 
 def is_header(row: Sequence[str], by_convention: bool) -> bool:
-    """Whether a first row names its columns, as "en,fr" does and "English,anglais" or "Go.,Va !" do not.
+    """Whether a first row names its columns, as "en,fr" does and "Go.,Va !" does not.
 
     Where a header is the convention, as in CSV, one familiar name is enough; elsewhere it takes two.
     """

@@ -71,7 +71,7 @@ def _layout(text: Text, sides: int) -> tuple[str, int]:
 
     start = Text(text.path, text.body[:200_000], ())
     fits = {separator: fit(separator) for separator in _SEPARATORS}
-    if fits["\t"][0] >= 0.5:
+    if fits["\t"][0] >= 0.5 and text.suffix != ".csv":
         return "\t", fits["\t"][1]
     best = max(fits, key=lambda separator: fits[separator][0])
     # Prose has commas too, so a file that does not call itself CSV must be regular to be read as one.
@@ -120,13 +120,17 @@ def _are_rows(quoted: str, separator: str, width: int) -> bool:
 
 
 def _quotes_tabbed_cells(body: str) -> bool:
-    """Most tab-separated files have no quoting, and a cell may be a quotation. Spreadsheets quote as in CSV."""
-    whole_cell = re.compile(r'(?<![^\t\n])"((?:[^"\t]++|"")*+)"(?![^\t\n])')
+    """Most tab-separated files have no quoting, so a cell may be a quotation. Spreadsheets do quote."""
+    whole_cell = re.compile(rf"(?<![^\t\n]){_QUOTED}(?![^\t\n])")
     rest = whole_cell.sub("", body)
     if '"' in rest:
         return False
-    quoted = "".join(whole_cell.findall(body))
-    return '""' in quoted or ("," in quoted and "," not in rest) or not re.search(r"[^\W\d]", rest)
+    cells = whole_cell.findall(body)
+    if any("\t" in cell and "\n" in cell for cell in cells):  # rows between two stray quotes
+        return False
+    quoted = "".join(cells)
+    needed = any(mark in quoted and (mark != "," or mark not in rest) for mark in '"\t\n,')
+    return needed or not re.search(r"[^\W\d]", rest)  # or else all text is quoted
 
 
 def _header_position(text: Text, sample: Sequence[Row], wanted: Sequence[str], separator: str) -> int | None:
@@ -140,9 +144,9 @@ def _header_position(text: Text, sample: Sequence[Row], wanted: Sequence[str], s
         ):
             return position
         title = sum(bool(cell.strip()) for cell in cells) < 2 or cells[0].startswith("#")
-        if not names and (len(cells) > 1 or wanted) and not (title and len(cells) > 2):
-            if columns.is_header(cells, by_convention=separator != "\t"):
-                return position
+        could_be = not names and (len(cells) > 1 or wanted) and not (title and len(cells) > 2)
+        if could_be and columns.is_header(cells, by_convention=separator != "\t"):
+            return position
         if not title:
             sample = [(line, cells)]
             break

@@ -92,13 +92,14 @@ def unknown_share(sequences: Sequences) -> float:
 def _split(pairs: Pairs, label: str) -> tuple[Pairs, Pairs]:
     if len(pairs) < _FEWEST:
         raise SweepError(
-            f"{label} ends after {count(len(pairs), pairs.noun)}, too few to split into training and validation "
-            f"data: that takes {_FEWEST} lines or more. Add some, or give --val-data."
+            f"{label} ends after {count(len(pairs), pairs.noun)}, too few to split into training and "
+            f"validation data: that takes {_FEWEST} lines or more. Add some, or give --val-data."
         )
     train, val = hold_out(pairs)
     if not train:
         raise SweepError(
-            f"{label}: every line has the same source, so none can be held out. Check --columns, or give --val-data."
+            f"{label}: every line has the same source, so none can be held out. "
+            "Check --columns, or give --val-data."
         )
     return train, val
 

@@ -71,14 +71,16 @@ class Recipe:
             )
         if self.data is None and self.tokenizer == "word":
             raise SweepError(
-                "--tokenizer word would make every held-out word of CMUdict unknown. Leave it out, or give --data."
+                "--tokenizer word would make every held-out word of CMUdict unknown. "
+                "Leave it out, or give --data."
             )
 
     def _check_sizes(self) -> None:
         size, least = self.vocab_size, len(SPECIALS) + 1
         if size is not None and not (isinstance(size, int) and (size == 0 or least <= size <= 10**7)):
             raise SweepError(
-                f"--vocab-size {size} is out of range: it must be from {least} to 10,000,000, or 0 for every token."
+                f"--vocab-size {size} is out of range: it must be from {least} to 10,000,000, "
+                "or 0 for every token."
             )
         if size == 0 and self.tokenizer == "bpe":
             raise SweepError(

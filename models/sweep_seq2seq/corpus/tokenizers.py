@@ -22,6 +22,7 @@ UNKNOWN = "<unk>"  # as text too, where a corpus such as the Penn Treebank has r
 _UNSPACED = (
     r"\p{Han}\p{Hiragana}\p{Katakana}\p{Line_Break=SA}\p{Tibetan}\u3001-\u303f\u30fb\u30fc\uff01-\uff65"
 )
+_FIRST_UNSPACED = "\u0e00"  # Thai
 _LETTERS = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}_\u200c\u200d]--[{_UNSPACED}]]*"
 _WORD = rf"{UNKNOWN}|{_LETTERS}(?:(?:['’]|(?<=\d)[.,](?=\d)){_LETTERS})*"
 _TOKEN = rf"({_WORD}|(?=[{_UNSPACED}])\X)|(\.+|-+|\X)"  # (one that needs no spaces)|(punctuation)
@@ -71,13 +72,15 @@ class Words(Tokenizer):
     name = "word"
 
     def tokens(self, chunk: str) -> Sequence[str]:
-        if chunk.isascii() and chunk.isalnum():
+        if not chunk:
+            return ()
+        if chunk.isalnum() and (chunk.isascii() or max(chunk) < _FIRST_UNSPACED):
             return (chunk,)
         found = _compiled(_TOKEN).findall(chunk)
         tokens = [word or mark for word, mark in found]
-        if found and found[0][1]:
+        if found[0][1]:
             tokens[0] = " " + tokens[0]
-        if found and found[-1][1]:
+        if found[-1][1]:
             tokens[-1] += " "
         return tokens
 
