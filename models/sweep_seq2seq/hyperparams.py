@@ -18,7 +18,8 @@ PARAMS: tuple[Param, ...] = (
     Param("hidden_units", "int", 128, "Size of the recurrent state.",
           aliases=("state_size", "hidden_size"), log=True, multiple=8, at_least=1, at_most=8192, capacity=1),
     Param("learning_rate", "float", None,
-          "Step size. Default: " + ", ".join(f"{rate:g} for {name}" for name, rate in LEARNING_RATES.items()) + ".",
+          "Step size: {adam:g} for adam, {adagrad:g} for adagrad, {sgd:g} for sgd.".format(
+              **LEARNING_RATES),
           aliases=("lr",), log=True, above=0, at_most=1e6),
     Param("embed_size", "int", 64, "Size of a token's embedding.",
           log=True, multiple=8, at_least=1, at_most=8192, capacity=1),

@@ -1,0 +1,68 @@
+"""Adam, Adagrad and SGD, with gradient clipping, decoupled weight decay and a decaying learning rate.
+
+These are the fused kernels behind `torch.optim`, called directly: building one of its optimisers imports
+the compiler, which takes longer than many a trial.
+"""
+
+from collections.abc import Iterable, Sequence
+
+import torch
+from torch import Tensor
+
+from sweep import Config
+from sweep_seq2seq.hyperparams import DECAY_STEPS
+
+_INITIAL_MOMENTS = {"adam": (0.0, 0.0), "adagrad": (0.1,), "sgd": ()}
+
+
+class Optimizer:
+    def __init__(self, parameters: Iterable[Tensor], config: Config) -> None:
+        self._rule = str(config["optimizer"])
+        self._first_rate, self._decay = float(config["learning_rate"]), float(config["lr_decay"])
+        self._weight_decay, self._clip = float(config["weight_decay"]), float(config["grad_clip"])
+        self._weights = [parameter.detach() for parameter in parameters]
+        self.moments = [
+            [torch.full_like(weight, value) for weight in self._weights]
+            for value in _INITIAL_MOMENTS[self._rule]
+        ]
+        # Tensors, so that a recorded CUDA graph sees them change.
+        self._rate, self._count = self._weights[0].new_zeros(()), self._weights[0].new_zeros(())
+
+    def schedule(self, step: int) -> None:
+        """Get ready for the update that follows `step` others."""
+        self._rate.fill_(self._first_rate * self._decay ** (step / DECAY_STEPS))
+        self._count.fill_(step + 1)
+
+    def update(self, gradients: Sequence[Tensor]) -> None:
+        """Clip `gradients` in place, and move the weights."""
+        weights, grads = self._weights, [gradient.contiguous() for gradient in gradients]
+        if self._clip:
+            excess = _norm(grads) / self._clip
+            if not excess.is_cpu or excess > 1:  # asking a GPU would stall it
+                torch._foreach_div_(grads, excess.clamp_min(1))
+        counts = [self._count] * len(weights)
+        if self._rule == "adam":
+            torch._fused_adamw_(
+                weights, grads, self.moments[0], self.moments[1], [], counts, lr=self._rate, beta1=0.9,
+                beta2=0.999, weight_decay=self._weight_decay, eps=1e-8, amsgrad=False, maximize=False,
+            )  # fmt: skip
+            return
+        if self._weight_decay:
+            torch._foreach_mul_(weights, 1 - self._rate * self._weight_decay)
+        if self._rule == "adagrad":
+            torch._fused_adagrad_(
+                weights, grads, self.moments[0], counts, lr=self._rate, lr_decay=0.0, weight_decay=0.0,
+                eps=1e-10, maximize=False,
+            )  # fmt: skip
+        else:
+            torch._fused_sgd_(
+                weights, grads, [], lr=self._rate, weight_decay=0.0, momentum=0.0, dampening=0.0,
+                nesterov=False, maximize=False, is_first_step=False,
+            )  # fmt: skip
+
+
+def _norm(tensors: list[Tensor]) -> Tensor:
+    if tensors[0].is_cpu:  # a dot product is several times as fast as torch's norm
+        return torch.stack([flat.dot(flat) for flat in (tensor.view(-1) for tensor in tensors)]).sum().sqrt()
+    norm: Tensor = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(tensors)))
+    return norm
