@@ -1,0 +1,189 @@
+"""`sweep report`: say what the results mean, and draw them."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import sweep_seq2seq
+from sweep.cli.options import existing_study, study_option
+from sweep.errors import SweepError
+from sweep.phrases import printable
+from sweep.store.paths import StudyPaths
+
+if TYPE_CHECKING:
+    from sweep.report.summary import Summary
+    from sweep.report.survey import Survey
+
+
+@click.command()
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@study_option
+@click.option(
+    "--split",
+    "splits",
+    multiple=True,
+    metavar="P",
+    help="Draw only the curves, a colour for each value of P. Repeat for more figures.",
+)
+@click.option(
+    "--nested",
+    metavar="P",
+    help="With --split: a panel for each of its values, and a colour for each value of P.",
+)
+@click.option(
+    "--where",
+    multiple=True,
+    metavar="P=V",
+    help="Keep the trials where P is V, one of V,W or within LOW..HIGH. Can be repeated.",
+)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["pdf", "png", "svg"], case_sensitive=False),
+    default="pdf",
+    show_default=True,
+    help="The kind of file.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Where files go.  [default: reports/STUDY]",
+)
+@click.option("--open", "open_", is_flag=True, help="Open the result.")
+@click.option("--metric", metavar="NAME", help="The column to judge by.  [default: the validation loss]")
+@click.option("--maximize/--minimize", default=None, help="Whether more of the metric is better.")
+def report(
+    sources: tuple[str, ...],
+    study: str | None,
+    splits: tuple[str, ...],
+    nested: str | None,
+    where: tuple[str, ...],
+    format_: str,
+    out: Path | None,
+    open_: bool,
+    metric: str | None,
+    maximize: bool | None,
+) -> None:
+    """Say what the results mean, and draw them.
+
+    Writes report.pdf: the winner, the findings, the command to run next, and every figure. A SOURCE is
+    anyone's results instead of a study: a CSV log, a Lightning folder, or an Optuna file or URL.
+
+    \b
+    sweep report
+    sweep report --split learning_rate --nested hidden_units
+    sweep report --split dropout --where num_layers=2 --format png
+    sweep report lightning_logs/ --metric val_acc --maximize
+    """
+    if nested and not splits:
+        raise SweepError(f"--nested {nested} colours the panels that --split makes. Add --split P.")
+    if sources and study:
+        raise SweepError("a SOURCE takes the place of --study. Give one or the other.")
+    paths = None if sources else existing_study(study)
+
+    from sweep.report.sources import load
+    from sweep.report.survey import Survey
+
+    survey = Survey(
+        load([str(paths.db)] if paths else sources, metric, maximize), sweep_seq2seq.PARAMS, where
+    )
+    for note in survey.table.notes:
+        click.echo(printable(note), err=True)
+    folder = out or (paths or StudyPaths(Path(f"{survey.results.name}.db"))).reports
+    if splits:
+        written = _write_splits(survey, splits, nested, folder, format_)
+    else:
+        written = [_write_whole(survey, paths, folder, format_)]
+    for path in written if open_ else ():
+        if click.launch(str(path.resolve())):
+            click.echo(f"No viewer would open {path}. Open it yourself.", err=True)
+
+
+def write_study_report(paths: StudyPaths) -> None:
+    """What every run ends with."""
+    from sweep.report.survey import Survey
+    from sweep.store.curves import read_table
+
+    _write_whole(Survey(read_table(paths.db)), paths, paths.reports, "pdf")
+
+
+def _write_whole(survey: "Survey", paths: StudyPaths | None, folder: Path, format_: str) -> Path:
+    from sweep.report.document import write_survey
+    from sweep.report.files import file_name
+
+    path = folder / file_name(["report"], survey.conditions, format_)
+    written = write_survey(survey, path, _samples(survey, paths))
+    _print(written.summary)
+    _announce([path], written.warning)
+    return path
+
+
+def _write_splits(
+    survey: "Survey", splits: Sequence[str], nested: str | None, folder: Path, format_: str
+) -> list[Path]:
+    from sweep.report import files
+    from sweep.report.splits import split_sheet
+
+    inner = [survey.find(nested, "--nested").name] if nested else []
+    sheets = {}
+    for by in splits:  # all are drawn before any is written, so that a bad name leaves no file
+        name = survey.find(by, "--split").name
+        parts = ["split", name] if name.lower() == "report" and not inner else [name, *inner]
+        sheets[folder / files.file_name(parts, survey.conditions, format_)] = split_sheet(
+            survey, name, *inner
+        )
+    for path, sheet in sheets.items():
+        files.save([sheet], path, survey.results.name)
+    _announce(list(sheets), files.missing_fonts(list(sheets.values())))
+    return list(sheets)
+
+
+def _samples(survey: "Survey", paths: StudyPaths | None) -> Sequence[tuple[str, str, str]]:
+    """A few of the winner's outputs, if it is the built-in model and its weights were kept."""
+    origin = survey.results.origin
+    if not (paths and origin and origin.kind == "model" and survey.winner):
+        return ()
+    for record in survey.winner.counted:
+        if (weights := paths.trial(record.trial) / "model.pt").is_file():
+            try:
+                return sweep_seq2seq.samples(weights, paths.data)
+            except (SweepError, OSError) as problem:
+                click.echo(printable(f"The report has none of the winner's outputs: {problem}"), err=True)
+                break
+    return ()
+
+
+def _print(summary: "Summary") -> None:
+    columns = min(100, shutil.get_terminal_size().columns) if sys.stdout.isatty() else None
+
+    def say(text: str, indent: str = "", bold: bool = False) -> None:
+        text = printable(text).replace("\n", " ")
+        if columns:
+            text = textwrap.fill(text, columns - len(indent), break_on_hyphens=False)
+        if text:
+            click.secho(textwrap.indent(text, indent), bold=bold or None)
+
+    say(summary.counts)
+    say(summary.headline, bold=True)
+    say(summary.winner, "  ")
+    say(summary.lead, "  ")
+    click.echo()
+    for finding in summary.verdict.findings:
+        say(finding.claim, bold=True)
+        say(finding.evidence, "  ")
+    say(summary.verdict.caveat)
+    click.echo()
+    say(f"Next: {summary.advice.words}", bold=True)
+    if summary.advice.command:
+        click.echo(f"  {printable(summary.advice.command)}")  # never wrapped, so that it can be pasted
+
+
+def _announce(paths: Sequence[Path], warning: str) -> None:
+    for line in filter(None, [warning, *(f"Wrote {path}" for path in paths)]):
+        click.echo(printable(line), err=True)

@@ -1,0 +1,183 @@
+"""A parameter as an axis of a sweep: its values in order, or its bins where they were drawn from a range."""
+
+import bisect
+import itertools
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from sweep.errors import SweepError, nearest
+from sweep.params import Config, Param, Value, find_param, is_number, show
+
+MOST_LEVELS = 36
+_RATE = re.compile(r"(^|[._-])(lr|learning[_-]?rate)$", re.IGNORECASE)
+_WIDER = re.compile(r"hidden|width|units|layers|depth|embed|emsize|nhid|state_size|model_size|d_model", re.I)
+_TIGHTER = re.compile(r"dropout|weight[_-]?decay", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The levels of one parameter. A level is a value, a bin, or the trials that do not set it."""
+
+    name: str
+    labels: Sequence[str]  # a level each; "not set" comes last
+    values: Sequence[Value]  # all that were tried, in order
+    levels: Mapping[Value, int]
+    ordered: bool  # all values are numbers
+    log: bool
+    edges: Sequence[float]  # of the bins; empty when each value is a level
+    optional: bool  # some trials do not set it
+    declared: Param | None
+
+    @property
+    def continuous(self) -> bool:
+        """Whether every trial has a place on a number line."""
+        return bool(self.edges) and not self.optional
+
+    def level(self, config: Config) -> int:
+        return self.levels[config[self.name]] if self.name in config else len(self.labels) - 1
+
+    def label(self, config: Config) -> str:
+        return self.labels[self.level(config)]
+
+    def position(self, value: Value) -> float:
+        """Where an ordered value lies: on the axis's own scale if it is binned, else by its level."""
+        if not self.edges:
+            return self.levels[value]
+        return math.log(float(value)) if self.log else float(value)
+
+    @property
+    def is_learning_rate(self) -> bool:
+        return self.ordered and bool(_RATE.search(self.name))
+
+    @property
+    def capacity(self) -> int:
+        """1 if a larger value lets a model fit more, -1 if less, 0 if neither or unknown."""
+        if not self.ordered:
+            return 0
+        if self.declared:
+            return self.declared.capacity
+        return -1 if _TIGHTER.search(self.name) else 1 if _WIDER.search(self.name) else 0
+
+
+# For trials that differ in no parameter.
+WHOLE = Axis("", ["best"], [], {}, ordered=False, log=False, edges=[], optional=False, declared=None)
+
+
+def make_axis(name: str, configs: Sequence[Config], params: Sequence[Param], alone: bool) -> Axis:
+    """`configs` are distinct configurations; `alone` says that no other parameter varies among them."""
+    counts = Counter(config[name] for config in configs if name in config)
+    values = sorted(counts, key=lambda v: (0, v, "") if is_number(v) else (1, 0, _natural(show(v))))
+    declared = next((param for param in params if param.name == name), None)
+    numbers = [value for value in values if is_number(value) and math.isfinite(value)]
+    ordered = len(numbers) == len(values)
+    log = ordered and _logarithmic(numbers)
+    edges = _edges(numbers, log, len(configs)) if ordered and _drawn(counts, alone) else []
+    levels: dict[Value, int]
+    if edges:
+        levels = {n: bisect.bisect_right(edges, n, 1, len(edges) - 1) - 1 for n in numbers}
+        labels = _bin_labels(edges, numbers)
+    else:
+        levels = {value: min(index, MOST_LEVELS - 1) for index, value in enumerate(values)}
+        labels = [short(value) for value in values]
+        if len(set(labels)) < len(labels):
+            labels = [show(value) for value in values]
+        if len(labels) > MOST_LEVELS:
+            labels[MOST_LEVELS - 1 :] = [f"{len(labels) - MOST_LEVELS + 1:,} others"]
+    if optional := counts.total() < len(configs):
+        labels.append("not set")
+    return Axis(name, labels, values, levels, ordered, log, edges, optional, declared)
+
+
+def resolve(typed: str, names: Sequence[str], params: Sequence[Param], option: str) -> str:
+    """The one of `names` that `typed` means, in any spelling that `params` knows."""
+    if typed in names:
+        return typed
+
+    def plain(name: str) -> str:
+        param = find_param(name, params)
+        return param.name if param else name.lstrip("-").replace("-", "_").lower()
+
+    matches = [name for name in names if plain(name) == plain(typed)]
+    if len(matches) > 1:
+        raise SweepError(f"{option} {typed} could mean {' or '.join(matches)}. Name one of them.")
+    if not matches:
+        raise SweepError(f"{option} {typed}: these trials have no such parameter. {nearest(typed, names)}")
+    return matches[0]
+
+
+def short(value: Value) -> str:
+    """As `show`, but a float with more digits than anyone types is cut to three."""
+    if isinstance(value, float) and not value.is_integer() and rounded(value, 6) != rounded(value, 12):
+        return show(rounded(value, 3))
+    return show(value)
+
+
+def rounded(number: float, digits: int) -> float:
+    return float(f"{number:.{digits}g}")
+
+
+def _natural(text: str) -> str:
+    """Sorts resnet50 before resnet101."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()) + text
+
+
+def _logarithmic(numbers: Sequence[float]) -> bool:
+    """Whether the values are spread more evenly on a logarithmic scale than on a linear one."""
+    low, high = numbers[0], numbers[-1]
+    if low <= 0 or high < 3 * low:
+        return False
+    even = [index / (len(numbers) - 1) for index in range(len(numbers))]
+    linear = sum(abs((n - low) / (high - low) - e) for n, e in zip(numbers, even, strict=True))
+    log = sum(abs(math.log(n / low, high / low) - e) for n, e in zip(numbers, even, strict=True))
+    return log <= linear + 1e-9
+
+
+def _drawn(counts: Counter[Value], alone: bool) -> bool:
+    """Whether the values look drawn from a range, rather than listed."""
+    distinct = len(counts)
+    typed = all(short(value) == show(value) for value in counts)
+    plain = all(isinstance(value, int) or rounded(float(value), 2) == value for value in counts)
+    recurring = sum(count > 1 for count in counts.values()) / distinct
+    crossed = recurring == 1 and len(set(counts.values())) <= 2
+    return not (
+        distinct <= 6
+        or (distinct <= 9 and plain)
+        or (distinct <= 12 and ((alone and typed) or recurring >= 0.8))
+        or (distinct <= MOST_LEVELS and crossed)
+    )
+
+
+def _edges(numbers: Sequence[float], log: bool, configs: int) -> list[float]:
+    """Bins of equal width on the axis's scale, with edges as round as they can be."""
+    bins = 3 if configs < 16 else 4 if configs < 60 else 5
+    low, high = numbers[0], numbers[-1]
+    whole = all(float(number).is_integer() for number in numbers)
+
+    def at(bin_: float) -> float:
+        return float(low * (high / low) ** (bin_ / bins) if log else low + (high - low) * bin_ / bins)
+
+    def roundest(start: float, end: float, aim: float) -> float:
+        power = math.ceil(math.log10(end - start)) + 1
+        for unit in (10.0**p * factor for p in range(power, power - 3, -1) for factor in (1, 0.5)):
+            near = [rounded(unit * step(aim / unit), 14) for step in (round, math.floor, math.ceil)]
+            if inside := [edge for edge in near if start <= edge <= end]:
+                return inside[0]
+        return aim
+
+    inner = [roundest(at(index - 0.15), at(index + 0.15), at(index)) for index in range(1, bins)]
+    if whole:
+        return [*sorted({low, *(math.ceil(edge) for edge in inner)}), high]
+    return [roundest(at(-0.15), low, low), *inner, roundest(high, at(bins + 0.15), high)]
+
+
+def _bin_labels(edges: Sequence[float], numbers: Sequence[float]) -> list[str]:
+    if not all(float(number).is_integer() for number in numbers):
+        return [f"{show(low)} to {show(high)}" for low, high in itertools.pairwise(edges)]
+    labels = []
+    for low, high in itertools.pairwise([*edges[:-1], edges[-1] + 1]):
+        inside = [number for number in numbers if low <= number < high] or [low, high - 1]
+        labels.append(show(inside[0]) + (f" to {show(inside[-1])}" if inside[-1] > inside[0] else ""))
+    return labels

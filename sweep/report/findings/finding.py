@@ -1,0 +1,25 @@
+"""One thing that the results show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    UNIGRAM = "unigram"
+    LONGER = "longer"  # the winner leads only because it was trained longer
+    EDGE = "edge"
+    CLIFF = "cliff"
+    OVERFIT = "overfit"
+    IMPROVING = "improving"
+    UNDERFIT = "underfit"
+    INTERACTION = "interaction"
+    FLAT = "flat"
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    claim: str
+    evidence: str
+    axes: Mapping[str, int] = field(default_factory=dict)  # those concerned -> the way to go: 1, -1 or 0

@@ -1,0 +1,70 @@
+"""Values of an ordered axis that are worth trying next: round, valid, and of the type of those tried."""
+
+import math
+
+from sweep.report.axes import Axis, rounded
+
+
+def beyond(axis: Axis, way: int) -> float | None:
+    """One step above (1) or below (-1) all that was tried. None where the parameter can go no further."""
+    tried = [float(value) for value in axis.values[::way]]
+    end, low, high = tried[-1], min(tried), max(tried)
+    inner = tried[0] if axis.edges or len(tried) == 1 else tried[-2]
+    share = 1 / 3 if axis.edges else 1  # of the way from `inner` to `end`
+    if _multiplies(axis):
+        ratio = min(max((max(end, inner) / min(end, inner)) ** share, 1.5), 10) if inner != end else 2
+        ratio = min(ratio, 3) if axis.is_learning_rate or _whole(axis) else ratio
+        # 1.1 makes 0.003 × 3 round to 0.01.
+        value = rounded(end * ratio**way * 1.1, 1) if ratio >= 2.9 and not _whole(axis) else end * ratio**way
+    else:
+        value = end + way * (abs(end - inner) * share or (1 if _whole(axis) else 0.2))
+    if limits := axis.declared:
+        if not limits.allows(value):
+            closed, open_ = (limits.at_most, limits.below) if way > 0 else (limits.at_least, limits.above)
+            value = closed if closed is not None else (end + (open_ or 0)) / 2
+    # Nothing is known of other parameters, so what was positive stays so, and a fraction stays one.
+    elif low >= 0 and value <= 1e-12:
+        value = 0 if axis.capacity < 0 else max(end / 2, 1 if _whole(axis) else 0)
+    elif (
+        low >= 0
+        and high <= 1 <= value
+        and not axis.is_learning_rate
+        and (high < 1 or not _whole(axis) or not low)
+    ):
+        value = (end + 1) / 2
+    value = _tidy(axis, value, abs(value - end))
+    return value if way * (value - end) > 0 and (not limits or limits.allows(value)) else None
+
+
+def between(axis: Axis, low: float, high: float) -> float | None:
+    """The middle of two values on the axis's scale, if there is one."""
+    middle = math.sqrt(low * high) if _multiplies(axis) else (low + high) / 2
+    value = _tidy(axis, middle, min(middle - low, high - middle))
+    return value if low < value < high else None
+
+
+def _multiplies(axis: Axis) -> bool:
+    low, high = float(axis.values[0]), float(axis.values[-1])
+    if axis.declared and axis.declared.log:
+        return low > 0
+    if _whole(axis):
+        return low >= 8 and (axis.log or high in (low, 2 * low))
+    return low > 0 and (axis.is_learning_rate or (axis.log and low < 0.05))
+
+
+def _whole(axis: Axis) -> bool:
+    if axis.declared:
+        return axis.declared.type == "int"
+    # A script may have been given a learning rate of 5, or a dropout of 0.
+    fraction = axis.capacity < 0 or (axis.is_learning_rate and float(axis.values[0]) < 4)
+    return all(isinstance(value, int) for value in axis.values) and not fraction
+
+
+def _tidy(axis: Axis, value: float, distance: float) -> float:
+    """With the fewest digits that move `value` by only a little of its `distance` from the values tried."""
+    if _whole(axis):
+        multiple = math.gcd(8, *map(int, axis.values)) if value >= 16 else 1
+        if axis.declared and value >= axis.declared.multiple:
+            multiple = max(multiple, axis.declared.multiple)
+        return round(value / multiple) * multiple
+    return next(r for digits in range(1, 18) if abs((r := rounded(value, digits)) - value) <= distance / 5)
