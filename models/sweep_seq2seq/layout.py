@@ -13,9 +13,14 @@ from torch import Tensor
 
 from sweep_seq2seq.kernels.rows import gather, scatter
 
+_ROW_MULTIPLE = 16
+
 
 class Packed:
-    """Real tokens only: every sequence's first token, longest sequence first, then the second ones…"""
+    """Real tokens only: every sequence's first token, longest sequence first, then the second ones…
+
+    In training a few spare rows follow, which get no gradient, so that the shapes of products recur.
+    """
 
     def __init__(self, lengths: Tensor, width: int) -> None:
         self.lengths, self.width = lengths, width
@@ -24,6 +29,8 @@ class Packed:
         self._time, self._rank = np.nonzero(np.arange(width)[:, None] < self._lengths[self.order])
         self.sizes: list[int] = np.bincount(self._time).tolist()  # rows in each time step
         self.starts = [0, *accumulate(self.sizes)]
+        self.tokens = self.starts[-1]
+        self.rows = self.tokens + (-self.tokens % _ROW_MULTIPLE if torch.is_grad_enabled() else 0)
         self._cells = self.order[self._rank] * width + self._time  # of each row, in the flattened grid
 
     @cached_property
@@ -33,23 +40,23 @@ class Packed:
 
     @cached_property
     def previous(self) -> NDArray[np.int64]:
-        """(rows - batch,) The row of the token before, for all but first tokens."""
+        """(tokens - batch,) The row of the token before, for all but first tokens."""
         batch = self.sizes[0]
         return np.take(self.starts, self._time[batch:] - 1) + self._rank[batch:]
 
     def reverse(self, rows: Tensor) -> Tensor:
         """Each sequence back to front."""
         mirrored = self._lengths[self.order][self._rank] - 1 - self._time
-        return gather(rows, np.take(self.starts, mirrored) + self._rank)
+        return gather(rows, np.take(self.starts, mirrored) + self._rank, self.rows)
 
     def to_grid(self, rows: Tensor) -> Tensor:
         """(rows, features) -> (batch, width, features), with zeros for padding."""
         batch = len(self.order)
         return scatter(rows, self._cells, batch * self.width).view(batch, self.width, -1)
 
-    def from_grid(self, grid: Tensor) -> Tensor:
-        """(batch, width, ...) -> (rows, ...)"""
-        return gather(grid.flatten(0, 1), self._cells)
+    def from_grid(self, grid: Tensor, filler: int = 0) -> Tensor:
+        """(batch, width, ...) -> (rows, ...). Rows without a token hold `filler`, or the grid's padding."""
+        return gather(grid.flatten(0, 1), self._cells, self.rows, filler)
 
 
 class Padded:
@@ -76,7 +83,7 @@ class Padded:
     def to_grid(self, rows: Tensor) -> Tensor:
         return rows.masked_fill(self.padding, 0).view(self.width, len(self.lengths), -1).transpose(0, 1)
 
-    def from_grid(self, grid: Tensor) -> Tensor:
+    def from_grid(self, grid: Tensor, filler: int = 0) -> Tensor:
         return grid.transpose(0, 1).flatten(0, 1)
 
 

@@ -7,11 +7,10 @@ from torch import Tensor
 
 from sweep import Config
 from sweep_seq2seq.batches import Batch
-from sweep_seq2seq.kernels.softmax import mean_loss
+from sweep_seq2seq.kernels.softmax import IGNORED
 from sweep_seq2seq.network import Network
 from sweep_seq2seq.noise import Noise
 from sweep_seq2seq.optimizer import Optimizer
-from sweep_seq2seq.sampled import log_uniform, sampled_loss
 
 
 class Learner:
@@ -31,7 +30,6 @@ class Learner:
         self.steps = 0  # taken so far
         self._parameters = list(self.network.parameters())
         self._optimizer = Optimizer(self._parameters, config)
-        self._sampled = int(config["num_sampled"]) if int(config["num_sampled"]) < target_vocab else 0
         self._carried: list[Tensor] | None = None
 
     def step(self, batch: Batch) -> Tensor:
@@ -52,18 +50,8 @@ class Learner:
     def _differentiate(self, batch: Batch) -> tuple[Tensor, tuple[Tensor, ...], list[Tensor]]:
         noise = Noise(float(self.config["dropout"]), self.seed, self.steps)
         features, layout, context = self.network(batch, noise, self._carried)
-        scored = (
-            features,
-            self.network.output.weight,
-            self.network.output.bias,
-            layout.from_grid(batch.targets),
-        )
-        if self._sampled:
-            candidates = log_uniform(noise.uniform(self._sampled, self.device), len(self.network.output.bias))
-            objective, loss = sampled_loss(*scored, candidates)
-        else:
-            objective = loss = mean_loss(*scored)
-        return loss.detach(), torch.autograd.grad(objective, self._parameters), context.states
+        objective, loss = self.network.output.loss(features, layout.from_grid(batch.targets, IGNORED), noise)
+        return loss, torch.autograd.grad(objective, self._parameters), context.states
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs to go on exactly. The tensors are live, not copies."""

@@ -17,8 +17,10 @@ from sweep_seq2seq.hyperparams import GATES
 from sweep_seq2seq.kernels.cudnn import padded_recurrence
 from sweep_seq2seq.kernels.products import affine
 from sweep_seq2seq.kernels.recurrence import packed_recurrence
+from sweep_seq2seq.kernels.softmax import mean_loss
 from sweep_seq2seq.layout import Layout, Packed, lay_out
 from sweep_seq2seq.noise import SILENCE, Noise
+from sweep_seq2seq.sampled import log_uniform, sampled_loss
 
 
 def _uniform(*shape: int, fan_in: int) -> nn.Parameter:
@@ -96,7 +98,7 @@ class Convolution(nn.Module):
         after = result.width + self.width - 1 - layout.width - self.before
         grid = functional.pad(layout.to_grid(rows), (0, 0, self.before, after))
         windows = torch.cat([grid[:, shift : shift + result.width] for shift in range(self.width)], 2)
-        return affine(result.from_grid(windows), self.weight, self.bias).tanh(), result
+        return affine(result.from_grid(windows), self.weight, self.bias, tanh=True), result
 
 
 class Encoder(nn.Module):
@@ -141,7 +143,7 @@ class Attention(nn.Module):
     def forward(self, rows: Tensor, layout: Layout, memory: Tensor, barred: Tensor) -> Tensor:
         scores = torch.baddbmm(barred, layout.to_grid(rows), memory.mT)  # (batch, width, source width)
         attended = layout.from_grid(torch.bmm(scores.softmax(2), memory))
-        return affine(torch.cat([rows, attended], 1), self.weight, self.bias).tanh()
+        return affine(torch.cat([rows, attended], 1), self.weight, self.bias, tanh=True)
 
 
 class Decoder(nn.Module):
@@ -166,14 +168,27 @@ class Decoder(nn.Module):
 
 
 class Output(nn.Module):
-    def __init__(self, hidden: int, vocabulary: int) -> None:
+    def __init__(self, config: Config, vocabulary: int) -> None:
         super().__init__()
-        self.weight = _uniform(vocabulary, hidden, fan_in=hidden)
+        hidden = int(config["hidden_units"])
+        # The number of candidates in training; 0 for the full softmax.
+        self.sampled = int(config["num_sampled"]) if int(config["num_sampled"]) < vocabulary else 0
+        # Sampling picks rows, while the full softmax's products are fastest with the transpose in memory.
+        weight = _uniform(vocabulary, hidden, fan_in=hidden)
+        self.weight = weight if self.sampled else nn.Parameter(weight.T.contiguous().T)
         self.bias = _uniform(vocabulary, fan_in=hidden)
 
     def forward(self, features: Tensor) -> Tensor:
         """Logits (rows, vocabulary). Losses take the weights instead, and never hold all the logits."""
         return affine(features, self.weight.T, self.bias)
+
+    def loss(self, features: Tensor, targets: Tensor, noise: Noise) -> tuple[Tensor, Tensor]:
+        """What training minimises, and the mean cross-entropy, which sampling can only estimate."""
+        if not self.sampled:
+            loss = mean_loss(features, self.weight, self.bias, targets)
+            return loss, loss.detach()
+        candidates = log_uniform(noise.uniform(self.sampled, features.device), len(self.weight))
+        return sampled_loss(features, self.weight, self.bias, targets, candidates)
 
 
 class Network(nn.Module):
@@ -185,7 +200,7 @@ class Network(nn.Module):
             torch.default_generator.manual_seed(seed)
             self.encoder = Encoder(config, source_vocab) if source_vocab else None
             self.decoder = Decoder(config, target_vocab)
-            self.output = Output(int(config["hidden_units"]), target_vocab)
+            self.output = Output(config, target_vocab)
 
     def forward(
         self, batch: Batch, noise: Noise = SILENCE, states: list[Tensor] | None = None

@@ -4,7 +4,7 @@ These are the fused kernels behind `torch.optim`, called directly: building one 
 the compiler, which takes longer than many a trial.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
@@ -16,17 +16,23 @@ _INITIAL_MOMENTS = {"adam": (0.0, 0.0), "adagrad": (0.1,), "sgd": ()}
 
 
 class Optimizer:
-    def __init__(self, parameters: Iterable[Tensor], config: Config) -> None:
+    def __init__(self, parameters: Sequence[Tensor], config: Config) -> None:
         self._rule = str(config["optimizer"])
         self._first_rate, self._decay = float(config["learning_rate"]), float(config["lr_decay"])
         self._weight_decay, self._clip = float(config["weight_decay"]), float(config["grad_clip"])
-        self._weights = [parameter.detach() for parameter in parameters]
+        # The kernels go through memory in order, whatever a tensor's strides say.
+        self._transposed = [not parameter.is_contiguous() for parameter in parameters]
+        self._weights = self._in_memory_order(parameters)
         self.moments = [
             [torch.full_like(weight, value) for weight in self._weights]
             for value in _INITIAL_MOMENTS[self._rule]
         ]
         # Tensors, so that a recorded CUDA graph sees them change.
         self._rate, self._count = self._weights[0].new_zeros(()), self._weights[0].new_zeros(())
+
+    def _in_memory_order(self, tensors: Sequence[Tensor]) -> list[Tensor]:
+        pairs = zip(tensors, self._transposed, strict=True)
+        return [(tensor.T if transposed else tensor).detach().contiguous() for tensor, transposed in pairs]
 
     def schedule(self, step: int) -> None:
         """Get ready for the update that follows `step` others."""
@@ -35,7 +41,7 @@ class Optimizer:
 
     def update(self, gradients: Sequence[Tensor]) -> None:
         """Clip `gradients` in place, and move the weights."""
-        weights, grads = self._weights, [gradient.contiguous() for gradient in gradients]
+        weights, grads = self._weights, self._in_memory_order(gradients)
         if self._clip:
             excess = _norm(grads) / self._clip
             if not excess.is_cpu or excess > 1:  # asking a GPU would stall it

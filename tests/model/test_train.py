@@ -96,10 +96,10 @@ def test_a_damaged_checkpoint_means_starting_again(data, tmp_path, kept):
 
 
 def test_the_saved_model_has_the_best_weights_and_not_the_last(data, tmp_path):
-    readings = run(data, tmp_path / "trial", 40, eval_every=2, learning_rate=0.3)
+    readings = run(data, tmp_path / "trial", 300, eval_every=20, learning_rate=0.03, attention="none")
     best = min(readings, key=lambda step: readings[step]["val_loss"])
     trained = weights.load(tmp_path / "trial" / "model.pt")
-    assert trained.step == best != 40
+    assert trained.step == best != 300
     assert token_losses(trained.network, Corpus.load(data).val).mean() == pytest.approx(
         readings[best]["val_loss"]
     )

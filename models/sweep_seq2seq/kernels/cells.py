@@ -10,7 +10,6 @@ from torch import Tensor
 
 from sweep_seq2seq.kernels.products import Array
 
-_HALF = np.array(0.5, np.float32)
 _through_tanh = torch.ops.aten.tanh_backward.grad_input  # (g, y) -> g (1 - y²)
 _through_sigmoid = torch.ops.aten.sigmoid_backward.grad_input  # (g, y) -> g y (1 - y)
 
@@ -110,7 +109,7 @@ class Gru(Cell):
         grad_before[0] += grad[0] * self._arrays[1, rows]
 
     def input_gradient(self, gate_grads: Tensor, output_grads: Tensor) -> None:
-        torch.mul(self._kept[3], output_grads, out=gate_grads[:, 2 * self.hidden :])
+        torch.mul(self._kept[3, : len(gate_grads)], output_grads, out=gate_grads[:, 2 * self.hidden :])
 
 
 class Lstm(Cell):

@@ -1,6 +1,11 @@
-"""Matrix products on the CPU."""
+"""Matrix products on the CPU, each by the library that suits its size.
 
-from collections.abc import Callable
+On AMD processors with AVX-512, MKL, which is behind `torch.mm`, runs at half the rate of oneDNN. But oneDNN
+takes 10 µs to start, and a third of a millisecond to compile each shape that it has not met. The choice
+depends on the machine and the shapes, never on a timing, so that a resumed trial rounds as it did before.
+"""
+
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,17 +14,56 @@ from torch import Tensor
 
 Array = NDArray[np.float32]
 
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_WORTH_ONEDNN = 1_500_000  # multiplications
+
 
 def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
     """`left @ right + bias`, outside autograd."""
+    if _HAS_ONEDNN and len(left) * right.numel() >= _WORTH_ONEDNN:
+        result: Tensor = torch.ops.mkldnn._linear_pointwise.default(left, right.T, bias, "none", [], "")
+        return result
     return left @ right if bias is None else torch.addmm(bias, left, right)
 
 
-def multiplier(right: Tensor, sizes: list[int]) -> Callable[[Array], Array]:
-    """`left -> left @ right`, for one left side of each of `sizes` rows."""
-    matrix = right.detach().numpy()
-    return lambda left: np.dot(left, matrix)
+class Multiplier:
+    """`left -> left @ right` for the many small left sides of a loop."""
+
+    def __init__(self, right: Tensor) -> None:
+        self._right, self._array = right, right.numpy()
+        # numpy starts soonest, but with several threads its pool and torch's would fight for the cores.
+        few = _WORTH_ONEDNN / right.numel() if _HAS_ONEDNN else np.inf
+        self._few = few if torch.get_num_threads() == 1 else 0
+
+    def __call__(self, left: Array) -> Array:
+        if len(left) < self._few:
+            result: Array = left.dot(self._array)
+            return result
+        return product(torch.from_numpy(left), self._right).numpy()
 
 
-def affine(rows: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    return torch.addmm(bias, rows, weight)
+def affine(rows: Tensor, weight: Tensor, bias: Tensor, *, tanh: bool = False) -> Tensor:
+    """`rows @ weight + bias`, or its tanh, on any device and with gradients."""
+    result: Tensor
+    if rows.is_cpu:
+        result = _Affine.apply(rows, weight, bias, tanh)
+        return result
+    result = torch.addmm(bias, rows, weight)
+    return result.tanh() if tanh else result
+
+
+class _Affine(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor, tanh: bool) -> Tensor:
+        result = product(rows.detach(), weight.detach(), bias.detach())
+        if tanh:
+            np.tanh(result.numpy(), result.numpy())  # torch's is MKL's, and up to ten times slower
+        ctx.save_for_backward(rows, weight, result if tanh else None)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        rows, weight, squashed = ctx.saved_tensors
+        if squashed is not None:
+            grad = torch.ops.aten.tanh_backward(grad, squashed)
+        return product(grad, weight.T), product(rows.T, grad), grad.sum(0), None

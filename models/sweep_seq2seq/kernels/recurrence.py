@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from sweep_seq2seq.kernels.cells import CELLS, Cell
-from sweep_seq2seq.kernels.products import multiplier, product
+from sweep_seq2seq.kernels.products import Multiplier, product
 from sweep_seq2seq.layout import Packed
 
 
@@ -40,7 +40,7 @@ class _Recurrence(torch.autograd.Function):
             initial = np.zeros((cell.parts, batch, cell.hidden), np.float32)
         else:
             initial = state.detach().numpy().take(layout.order, 1)
-        multiply = multiplier(hidden_weight, layout.sizes)
+        multiply = Multiplier(hidden_weight)
         before = initial
         for start, size in zip(layout.starts, layout.sizes, strict=False):
             rows = slice(start, start + size)
@@ -49,6 +49,7 @@ class _Recurrence(torch.autograd.Function):
             recurrent = np.zeros_like(cell.projected[rows]) if blank else multiply(before[0])
             cell.advance(rows, recurrent, before, after)
             before = after
+        states[:, layout.tokens :] = 0
         ctx.set_materialize_grads(False)
         ctx.kept = cell, layout, inputs, initial, state is None, input_weight, hidden_weight
         return torch.from_numpy(states[0]), torch.from_numpy(states.take(layout.last, 1))
@@ -62,7 +63,8 @@ class _Recurrence(torch.autograd.Function):
         before = torch.empty_like(cell.states)
         before.numpy()[:, :batch] = initial
         for part, target in zip(cell.states.numpy(), before.numpy(), strict=True):
-            part.take(layout.previous, 0, target[batch:], "clip")
+            part.take(layout.previous, 0, target[batch : layout.tokens], "clip")
+            target[layout.tokens :] = 0
         gate_grads = cell.slopes(before)
         slopes = gate_grads.numpy().reshape(-1, cell.gates, cell.hidden)
 
@@ -72,7 +74,7 @@ class _Recurrence(torch.autograd.Function):
         grads[1:] = 0
         if final_grad is not None:
             grads[:, layout.last] += final_grad.numpy()
-        multiply = multiplier(hidden_weight.T, sizes)
+        multiply = Multiplier(hidden_weight.T.contiguous())
         for time in reversed(range(len(sizes))):
             size = sizes[time]
             rows = slice(starts[time], starts[time] + size)
@@ -81,10 +83,11 @@ class _Recurrence(torch.autograd.Function):
             if time or not blank:
                 earlier[0] += multiply(slopes[rows].reshape(size, -1))
 
+        slopes[layout.tokens :] = 0
         first = batch if blank else 0
         hidden_weight_grad = product(before[0, first:].T, gate_grads[first:])
         hidden_bias_grad = gate_grads.sum(0)
-        cell.input_gradient(gate_grads, state_grads[0])
+        cell.input_gradient(gate_grads[: layout.tokens], state_grads[0, : layout.tokens])
         return (
             None,
             None,

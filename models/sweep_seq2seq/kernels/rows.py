@@ -10,30 +10,34 @@ from torch import Tensor
 Rows = NDArray[np.int64]
 
 
-def gather(matrix: Tensor, rows: Rows) -> Tensor:
-    """`matrix[rows]`"""
-    if not matrix.requires_grad:
-        return torch.from_numpy(matrix.numpy()[rows])
-    moved: Tensor = _Move.apply(matrix, rows, None)
-    return moved
+def gather(matrix: Tensor, rows: Rows, size: int, filler: int = 0) -> Tensor:
+    """`matrix[rows]`, then `filler` up to `size` rows."""
+    if matrix.requires_grad:
+        moved: Tensor = _Move.apply(matrix, rows, size, gather, scatter)
+        return moved
+    result = matrix.new_empty(size, *matrix.shape[1:])
+    array = result.numpy()
+    matrix.numpy().take(rows, 0, array[: len(rows)], "clip")  # in the default mode numpy copies twice
+    array[len(rows) :] = filler
+    return result
 
 
 def scatter(matrix: Tensor, rows: Rows, size: int) -> Tensor:
-    """`size` rows of zeros, but for `rows`, which hold `matrix`."""
-    if not matrix.requires_grad:
-        spread = matrix.new_zeros(size, *matrix.shape[1:])
-        spread.numpy()[rows] = matrix.numpy()
-        return spread
-    moved: Tensor = _Move.apply(matrix, rows, size)
-    return moved
+    """`size` rows of zeros, but for `rows`, which hold the first rows of `matrix`."""
+    if matrix.requires_grad:
+        moved: Tensor = _Move.apply(matrix, rows, size, scatter, gather)
+        return moved
+    result = matrix.new_zeros(size, *matrix.shape[1:])
+    result.numpy()[rows] = matrix.numpy()[: len(rows)]
+    return result
 
 
 class _Move(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, matrix: Tensor, rows: Rows, size: int | None) -> Tensor:
-        ctx.rows, ctx.size = rows, len(matrix) if size is None else None
-        return gather(matrix.detach(), rows) if size is None else scatter(matrix.detach(), rows, size)
+    def forward(ctx: Any, matrix: Tensor, rows: Rows, size: int, there: Any, back: Any) -> Any:
+        ctx.back, ctx.rows, ctx.size = back, rows, len(matrix)
+        return there(matrix.detach(), rows, size)
 
     @staticmethod
-    def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, None, None]:
-        return gather(grad, ctx.rows) if ctx.size is None else scatter(grad, ctx.rows, ctx.size), None, None
+    def backward(ctx: Any, grad: Tensor) -> tuple[Any, ...]:
+        return ctx.back(grad, ctx.rows, ctx.size), None, None, None, None
