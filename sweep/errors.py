@@ -16,6 +16,12 @@ class NothingToShow(SweepError):
     exit_code = 1
 
 
+class TrialsFailed(SweepError):
+    """The first trials of a run all failed."""
+
+    exit_code = 1
+
+
 def nearest(typed: str, known: Iterable[str]) -> str:
     """A sentence that offers the closest valid spelling, or lists them all when none is close."""
     names = list(known)

@@ -1,6 +1,6 @@
 """What a study trains: the built-in model on one corpus, one command, or one function."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -56,6 +56,10 @@ class Task:
     def resolve(self, config: Config) -> Config:
         """The whole configuration: defaults filled in, and axes that have no effect set to one value."""
         return config
+
+    def check(self, names: Iterable[str], steps: int | None, repeats: int) -> list[str]:
+        """Refuse a run over these axes that cannot work. Returns warnings about one that may not."""
+        return []
 
     def cost(self, config: Config) -> float:
         """The time of one step, in any unit, so that the longest trials can start first."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sweep.errors import SweepError
+from sweep.errors import NothingToShow, SweepError, nearest
 from sweep.trial import atomic_write
 
 STUDIES = Path("studies")
@@ -34,7 +34,21 @@ class StudyPaths:
         return cls(path)
 
     @classmethod
-    def last_run(cls) -> "StudyPaths | None":
+    def existing(cls, text: str | None) -> "StudyPaths":
+        """The study of that name, or with no name the one last run."""
+        paths = cls.named(text) if text else cls._last_run()
+        if paths is None:
+            raise NothingToShow(
+                "there is no study here yet. Start one with `sweep run grid`, or give --study PATH.db."
+            )
+        if not paths.db.exists():
+            names = sorted(db.stem for db in STUDIES.glob("*.db"))
+            way_on = nearest(paths.name, names) if names else "Start one with `sweep run`."
+            raise SweepError(f"there is no study at {paths.db}. {way_on}")
+        return paths
+
+    @classmethod
+    def _last_run(cls) -> "StudyPaths | None":
         """The study last run from this folder; failing that, the newest one in it."""
         with suppress(OSError, ValueError):
             if (db := Path(_LAST.read_text(encoding="utf-8"))).is_file():
@@ -47,6 +61,10 @@ class StudyPaths:
             STUDIES.mkdir(exist_ok=True)
             with atomic_write(_LAST) as file:
                 file.write(str(self.db).encode())
+
+    def exists(self) -> bool:
+        """An empty file, as `touch` or a stray `sqlite3` leaves, is no study and can become one."""
+        return self.db.is_dir() or (self.db.exists() and self.db.stat().st_size > 0)
 
     @property
     def name(self) -> str:

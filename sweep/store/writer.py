@@ -44,7 +44,7 @@ class Writer:
         self._curves: dict[int, _Curve] = {}
         self._changed: dict[int, Attempt] = {}
         with explained(paths.db):
-            if not paths.db.exists() or paths.db.stat().st_size == 0:
+            if not paths.exists():
                 _create(paths, memory)
             self._sql = sqlite3.connect(paths.db, timeout=30)
             try:

@@ -1,0 +1,72 @@
+"""Tables of results for a terminal or a pipe."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import click
+
+from sweep.params import Config, show, varied
+from sweep.phrases import counted, printable, score
+from sweep.ranking import rank
+from sweep.results import Record, Results, State
+
+ROWS = 10
+
+
+def print_leaderboard(results: Results) -> None:
+    standings = rank(results.records, results.maximize)
+    names = axis_names([standing.params for standing in standings])
+    rows = [
+        [
+            str(place) if standing.healthy else "-",
+            ",".join(str(record.trial) for record in standing.counted[:3])
+            + "…" * (len(standing.counted) > 3),
+            score(standing.score) if standing.healthy else "-",
+            "-" if standing.spread is None else f"±{standing.spread:.2g}",
+            str(len(standing.counted)),
+            "-" if standing.step is None else str(standing.step),
+            *values(standing.records[0], names),
+            "" if standing.state is State.COMPLETE else standing.state,
+        ]
+        for place, standing in enumerate(standings[:ROWS], 1)
+    ]
+    print_table(["rank", "trial", results.metric, "spread", "seeds", "steps", *names, ""], rows)
+    if len(standings) > ROWS:
+        click.echo(f"… and {counted(len(standings) - ROWS, 'more configuration')} in `sweep status`")
+
+
+def axis_names(configs: Sequence[Config]) -> list[str]:
+    """The parameters worth a column: those that vary or, if none does, the first few."""
+    return varied(configs) or [name for config in configs[:1] for name in config][:5]
+
+
+def values(record: Record, names: Iterable[str]) -> list[str]:
+    return [record.spelled.get(name) or show(record.params.get(name, "-")) for name in names]
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Right-aligned columns under a bold header; the last column is free text."""
+    lines = [[_cell(text) for text in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)][:-1]
+    texts = [
+        "  ".join(
+            [
+                *(" " * (width - _width(cell)) + cell for cell, width in zip(line, widths, strict=False)),
+                line[-1],
+            ]
+        ).rstrip()
+        for line in lines
+    ]
+    click.secho(texts[0], bold=True)
+    if texts[1:]:
+        click.echo("\n".join(texts[1:]))
+
+
+def _cell(text: str) -> str:
+    return text if text.isprintable() else " ".join(printable(text).split())
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
