@@ -156,7 +156,8 @@ class Halving(Generic[K]):
 
     def _cut(self, step: int, last: int) -> tuple[list[K], list[K]]:
         """Those that go on, in the order given, and the leaders among them."""
-        outlooks = {key: o for key in self._members if (o := self._curves[key].outlook(step, last))}
+        by_name = sorted(self._members, key=repr)  # so that ties fall the same way in any order of keys
+        outlooks = {key: o for key in by_name if (o := self._curves[key].outlook(step, last))}
         if not outlooks:
             return self._members, []
         places = max(FINALISTS, math.ceil(len(self._field) * FIRST_SHARE * self._first_cut / step))

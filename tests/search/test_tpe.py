@@ -34,7 +34,7 @@ def asked(search, count):
 
 def told_line(score, seed=0, maximize=False, count=40):
     search = Tpe(LINE, seed, maximize)
-    for index in range(count):
+    for index in random.Random(seed).sample(range(count), count):
         search.tell({"x": index / count}, score(index / count))
     return search
 

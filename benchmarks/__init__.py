@@ -1,0 +1,1 @@
+"""Measurements of `sweep` beside its peers. Run them with `python -m benchmarks`."""
