@@ -1,13 +1,14 @@
 """A recurrent encoder-decoder and language model for `sweep`. Importing it loads neither torch nor numpy."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
 from sweep import Task
 from sweep_seq2seq.hyperparams import PARAMS
 
-__all__ = ["PARAMS", "task"]
+__all__ = ["PARAMS", "samples", "task"]
 
 
 def task(
@@ -40,3 +41,15 @@ def task(
             max_len=max_len,
         )
     )
+
+
+def samples(model_path: Path, data_folder: Path, count: int = 6) -> list[tuple[str, str, str]]:
+    """(source, reference, output) for some validation pairs. Empty if the weights or the corpus are gone.
+
+    For a language model the source is the start of a line, and the other two are its continuations.
+    """
+    if not model_path.is_file() or find_spec("torch") is None:
+        return []
+    from sweep_seq2seq import evaluation
+
+    return evaluation.samples(model_path, data_folder, count)

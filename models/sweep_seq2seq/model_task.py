@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,36 +25,43 @@ class ModelTask(Task):
     trials = hyperparams.TRIALS
     revision = hyperparams.REVISION
 
-    _summary: Summary  # from `describe` on
-
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.settings = asdict(recipe)
         self.name = _study_name(recipe.data)
-        self._described: Path | None = None
-        self._unsaved: Loaded | None = None
+        self._saved: dict[Path, Summary | None] = {}  # what each folder asked about holds of this corpus
 
     def describe(self, folder: Path) -> Description:
-        if folder != self._described:
-            fingerprint, saved = self.recipe.fingerprint(), Summary.load(folder)
-            if saved and saved.fingerprint == fingerprint:
-                self._summary, self._unsaved = saved, None
-            else:
-                from sweep_seq2seq.corpus.loading import load
-
-                self._unsaved = load(self.recipe, fingerprint)
-                self._summary = self._unsaved.summary
-            self._described = folder
+        if folder not in self._saved:
+            saved = Summary.load(folder)
+            self._saved[folder] = saved if saved and saved.fingerprint == self._fingerprint else None
         return self._summary.description
 
     def prepare(self, folder: Path) -> Path:
         self.describe(folder)
-        if self._unsaved:
-            self._summary, self._unsaved = self._unsaved.save(folder), None
-        return folder / self._summary.name
+        if (saved := self._saved[folder]) is None:
+            saved = self._saved[folder] = self._loaded.save(folder)
+            del self._loaded  # a sweep may run for days, and has no more use for the text
+        return folder / saved.name
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return self.recipe.fingerprint()
+
+    @cached_property
+    def _loaded(self) -> "Loaded":
+        from sweep_seq2seq.corpus.loading import load
+
+        return load(self.recipe, self._fingerprint)
+
+    @property
+    def _summary(self) -> Summary:
+        return next(filter(None, self._saved.values()), None) or self._loaded.summary
 
     def resolve(self, config: Config) -> Config:
-        return hyperparams.resolve(config, self.recipe.task or "seq2seq", self.recipe.size or None)
+        # Only sampling depends on the corpus: a small vocabulary makes it the full softmax.
+        target_vocab = self._summary.vocab_sizes[1] if config.get("num_sampled") else None
+        return hyperparams.resolve(config, self.recipe.task or "seq2seq", target_vocab)
 
     def cost(self, config: Config) -> float:
         vocab, length = self._summary.vocab_sizes, self._summary.mean_lengths

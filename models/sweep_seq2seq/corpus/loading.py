@@ -44,7 +44,7 @@ def saved_validation(folder: Path) -> Pairs | None:
     return Pairs(*json.loads((folder / summary.name / _VAL_TEXT).read_bytes())) if summary else None
 
 
-def load(recipe: Recipe, fingerprint: str) -> Loaded:
+def load(recipe: Recipe, fingerprint: str = "") -> Loaded:
     read = recipe.files.read() if recipe.files else read_cmudict()
     given = recipe.val_files.read() if recipe.val_files else None
     train, val = (read, given) if given else _split(read, _label(recipe.files))

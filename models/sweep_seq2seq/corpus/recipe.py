@@ -96,7 +96,7 @@ class Recipe:
             raise SweepError(f"--encoding {self.encoding} is unknown. Try utf-8, cp1252 or utf-16.") from None
         if self.columns is None:
             return
-        names = self._columns
+        names = self.column_names
         if len(names) != (2 if self.paired else 1) or not all(name.strip("0") for name in names):
             example = (
                 "the source's and the target's, as in en,fr or 2,1" if self.paired else "one, as in text or 2"
@@ -128,7 +128,7 @@ class Recipe:
         return (self.max_len or MAX_LEN[self.tokenizers[0]]) if self.paired else None
 
     @property
-    def _columns(self) -> Sequence[str]:
+    def column_names(self) -> Sequence[str]:
         return [name.strip() for name in self.columns.split(",")] if self.columns is not None else ()
 
     @property
@@ -144,7 +144,12 @@ class Recipe:
         if data is None:
             return None
         return Files(
-            Path(data), Path(target) if target else None, self._columns, self.encoding, self.paired, options
+            Path(data),
+            Path(target) if target else None,
+            self.column_names,
+            self.encoding,
+            self.paired,
+            options,
         )
 
     def fingerprint(self) -> str:

@@ -30,7 +30,11 @@ class Text:
 
 
 def read_text(path: Path, encoding: str | None = None) -> Text:
-    raw = path.read_bytes()
+    return decode(path.read_bytes(), path, encoding)
+
+
+def decode(raw: bytes, path: Path, encoding: str | None = None) -> Text:
+    """`path` says where `raw` came from."""
     if raw.startswith(b"\x1f\x8b"):
         try:
             raw = gzip.decompress(raw)

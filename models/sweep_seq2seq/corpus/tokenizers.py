@@ -35,9 +35,9 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
     return regex.compile(pattern, regex.VERSION1)
 
 
-def unspaced_share(text: str) -> float:
-    """The share of `text` that is in a script written without spaces."""
-    return len(_compiled(f"[{_UNSPACED}]").findall(text)) / max(len(text), 1)
+def unspaced_share(text: str, only: str | None = None) -> float:
+    """The share of `text` that is in a script written without spaces, or in `only` that one."""
+    return len(_compiled(rf"\p{{{only}}}" if only else f"[{_UNSPACED}]").findall(text)) / max(len(text), 1)
 
 
 @dataclass(frozen=True)
