@@ -17,6 +17,7 @@ from sweep_seq2seq.hyperparams import GATES
 from sweep_seq2seq.kernels.cudnn import padded_recurrence
 from sweep_seq2seq.kernels.products import affine
 from sweep_seq2seq.kernels.recurrence import packed_recurrence
+from sweep_seq2seq.kernels.rows import look_up
 from sweep_seq2seq.kernels.softmax import mean_loss
 from sweep_seq2seq.layout import Layout, Packed, lay_out
 from sweep_seq2seq.noise import SILENCE, Noise
@@ -49,7 +50,7 @@ class Embedding(nn.Module):
         self.weight = nn.Parameter(torch.randn(vocabulary, size))
 
     def forward(self, ids: Tensor) -> Tensor:
-        return functional.embedding(ids, self.weight)
+        return look_up(self.weight, ids)
 
 
 class Recurrent(nn.Module):

@@ -9,11 +9,16 @@ _LEVELS = 2**16
 
 
 class Noise:
-    """On the CPU, a function of the seed and the step alone. A GPU draws from torch's generator."""
+    """After `seed`, a function of its arguments alone, so that a checkpoint holds no generator."""
 
-    def __init__(self, dropout: float, seed: int, step: int) -> None:
+    def __init__(self, dropout: float) -> None:
         self._dropout = dropout
+        self._generator = np.random.default_rng(0)
+
+    def seed(self, seed: int, step: int, device: torch.device) -> None:
         self._generator = np.random.default_rng([seed, step, 1])
+        if device.type == "cuda":
+            torch.cuda.manual_seed(int(self._generator.integers(2**63)))
 
     def drop(self, rows: Tensor) -> Tensor:
         if not self._dropout:
@@ -34,4 +39,4 @@ class Noise:
         return torch.rand(count, dtype=torch.float64, device=device)
 
 
-SILENCE = Noise(dropout=0.0, seed=0, step=0)
+SILENCE = Noise(dropout=0.0)

@@ -27,6 +27,7 @@ class Optimizer:
             [torch.full_like(weight, value) for weight in self._weights]
             for value in _INITIAL_MOMENTS[self._rule]
         ]
+        self._zeros: dict[int, Tensor] = {}  # into which sparse gradients are spread
         # Tensors, so that a recorded CUDA graph sees them change.
         self._rate, self._count = self._weights[0].new_zeros(()), self._weights[0].new_zeros(())
 
@@ -40,12 +41,29 @@ class Optimizer:
         self._count.fill_(step + 1)
 
     def update(self, gradients: Sequence[Tensor]) -> None:
-        """Clip `gradients` in place, and move the weights."""
-        weights, grads = self._weights, self._in_memory_order(gradients)
+        """Clip `gradients`, perhaps in place, and move the weights. A sparse one acts as its dense equal."""
+        sparse = {
+            index: gradient.coalesce() for index, gradient in enumerate(gradients) if gradient.is_sparse
+        }
+        grads = self._in_memory_order(
+            [
+                sparse[index].values() if index in sparse else gradient
+                for index, gradient in enumerate(gradients)
+            ]
+        )
         if self._clip:
             excess = _norm(grads) / self._clip
             if not excess.is_cpu or excess > 1:  # asking a GPU would stall it
                 torch._foreach_div_(grads, excess.clamp_min(1))
+        for index, gradient in sparse.items():
+            if index not in self._zeros:
+                self._zeros[index] = torch.zeros_like(self._weights[index])
+            grads[index] = self._zeros[index].index_copy_(0, gradient.indices()[0], grads[index])
+        self._move(self._weights, grads)
+        for index, gradient in sparse.items():
+            self._zeros[index].numpy()[gradient.indices()[0].numpy()] = 0
+
+    def _move(self, weights: list[Tensor], grads: list[Tensor]) -> None:
         counts = [self._count] * len(weights)
         if self._rule == "adam":
             torch._fused_adamw_(

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from sweep_seq2seq.kernels.products import affine
+from sweep_seq2seq.kernels.rows import look_up
 from sweep_seq2seq.kernels.softmax import IGNORED
 
 
@@ -28,7 +29,7 @@ def sampled_loss(
     ids = torch.cat([targets.clamp_min(0), candidates])
     sizes = [len(targets), len(candidates)]
     log_counts = ((1 / (ids + 1)).log1p() * (len(candidates) / math.log(len(weight) + 1))).log()
-    target_weight, candidate_weight = functional.embedding(ids, weight).split(sizes)
+    target_weight, candidate_weight = look_up(weight, ids).split(sizes)
     target_bias, candidate_bias = (bias.index_select(0, ids) - log_counts).split(sizes)
 
     true = (features * target_weight).sum(1) + target_bias  # (rows,)

@@ -1,4 +1,4 @@
-"""Moving the rows of a matrix about on the CPU. No row is named twice, so no gradients need adding."""
+"""Picking and moving the rows of a matrix."""
 
 from typing import Any
 
@@ -6,12 +6,20 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
-Rows = NDArray[np.int64]
+Rows = NDArray[np.int64]  # none twice, so that no gradients need adding
+
+_LARGE_TABLE = 2**19  # weights
+
+
+def look_up(table: Tensor, ids: Tensor) -> Tensor:
+    """`table[ids]`. On the CPU a large table's gradient is sparse, which saves passes over its zeros."""
+    return functional.embedding(ids, table, sparse=table.is_cpu and table.numel() >= _LARGE_TABLE)
 
 
 def gather(matrix: Tensor, rows: Rows, size: int, filler: int = 0) -> Tensor:
-    """`matrix[rows]`, then `filler` up to `size` rows."""
+    """`matrix[rows]`, then `filler` up to `size` rows. On the CPU only, as is `scatter`."""
     if matrix.requires_grad:
         moved: Tensor = _Move.apply(matrix, rows, size, gather, scatter)
         return moved
