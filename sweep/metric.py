@@ -12,12 +12,12 @@ _GAINS = re.compile(
     r"|m?iou|dice|jaccard|psnr|ssim|ndcg|mrr|hit|r2|mcc|kappa|em|match|correlation|pearsonr?|spearmanr?"
     r"|success|win)s?\d*"
 )
-_COSTS = frozenset({"loss", "error", "err", "cost", "mse", "mae", "rmse", "nll", "perplexity", "ppl"})
+LOSSES = frozenset({"loss", "error", "wer", "mse", "mae", "rmse", "nll", "perplexity", "ppl"})
 
 
 def words(label: str) -> list[str]:
     """`Valid/topLoss` gives valid, top, loss."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])", " ", label).lower())
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", label).lower())
 
 
 def spelling(label: str) -> str:
@@ -37,7 +37,7 @@ def is_validation(label: str) -> bool:
 def is_gain(metric: str) -> bool:
     """Whether the metric is named like an accuracy. `dice_loss` is not."""
     parts = words(metric)
-    return _COSTS.isdisjoint(parts) and any(_GAINS.fullmatch(word) for word in parts)
+    return LOSSES.isdisjoint(parts) and any(_GAINS.fullmatch(word) for word in parts)
 
 
 def direction(metric: str, maximize: bool | None) -> bool:

@@ -99,8 +99,8 @@ def _bookkeeping(table: Table) -> dict[str, list[Value | None] | NDArray[Any]]:
     """What the report needs and the usual columns cannot hold. Most studies need none of it."""
     results, rows = table.results, len(table.curves)
     columns: dict[str, list[Value | None] | NDArray[Any]] = {}
-    if (results.metric, results.maximize) != ("val_loss", False):
-        objective = f"{'maximize' if results.maximize else 'minimize'} {results.metric}"
+    objective = f"{'maximize' if results.maximize else 'minimize'} {results.metric}"
+    if objective != exported.USUAL_OBJECTIVE:
         columns[exported.OBJECTIVE] = [objective] * len(results.records)
     if _uneven_budgets(results.records):
         columns[exported.BUDGET] = [record.budget for record in results.records]
@@ -132,7 +132,9 @@ def _cells(values: NDArray[Any], missing: str) -> list[str]:
 
 def _cell(value: Value | None) -> str:
     if isinstance(value, str):
-        return _quote(_defuse(value) if sheet.value(value) == value else "'" + value)
+        return _quote(
+            _defuse(value) if sheet.value(value) == sheet.value(value, ",") == value else "'" + value
+        )
     return "" if value is None else str(value).lower()
 
 

@@ -20,6 +20,7 @@ _NUMBER = (
     r"(?P<value>[-+]?(?>(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d++(?!,\d))(?:\.\d+|\.(?![\w.]))?|\.\d+|nan|inf(?:inity)?)"
     r"(?:e[-+]?\d+)?+)(?!\w|\.\w|:\d)"
 )
+_JUST_NUMBER = re.compile(_NUMBER, re.I)
 # From a label to its number: `': '`, ` = `, ` │ `, `=tensor(`.
 _IS = (
     r"""["']?(?:\s*+(?:[:=|│]|[-=]>|-\s|is\s)\s*+|\s++)["']?"""
@@ -120,12 +121,13 @@ class Reader:
         label = r"[ _/.:@()\]-]{0,3}".join(parts or [re.escape(metric)]) + r"\)?" * metric.endswith(")")
         self._name = re.compile(rf"(?<![^\W_])(?P<label>{label})", re.I)
         self._label = re.compile(self._name.pattern + _IS + _NUMBER, re.I)
-        # A line can hold the label only if it has one spelling of each of these words.
-        self._needles = [
-            (b"val", b"dev") if word in VALIDATION else (word.encode(),)
-            for word in words(metric)
-            if word.isascii()
-        ]
+        # Quick tests on raw lower-case bytes that any line with the label passes.
+        plain = words(metric) if metric.isascii() else []
+        self._needles = [word.encode() for word in plain if word not in VALIDATION]
+        gap = r"(?:\x1b\[[0-?]{0,40}[@-~]|[^a-z0-9\n]){0,12}"
+        self._sieve = re.compile(
+            gap.join("(?:val|dev)[a-z]{0,7}" if w in VALIDATION else w for w in plain).encode()
+        )
         self._streams: dict[int, _Stream] = {}
         self._curve: list[_Sighting] = []
         self._held: list[_Sighting] = []  # a closing summary, unless the curve goes on
@@ -154,6 +156,11 @@ class Reader:
         """The readings of unfinished last lines. Raises if there was none in the whole output."""
         readings = [reading for stream in sorted(self._streams) for reading in self.feed(b"\n", stream)]
         ends = "\n".join(_text(s.head) + "\n" + _text(s.recent) for _, s in sorted(self._streams.items()))
+        if not self._curve and _LAST_FRAME.search(ends):  # rich may wrap a line between a label and its value
+            for wrapped in _whole(self._label, " ".join(ends.split())):
+                self._read(wrapped[0], b"")
+                break
+            readings += self._news()
         if not self._curve:
             raise SweepError(self._nothing_read(ends))
         if len(self._curve) == 1 and _LAST_FRAME.search(ends):
@@ -173,16 +180,11 @@ class Reader:
             yield from ((line, b"") for line in filter(self._regex.search, text.split("\n")[:-1]))
             return
         lower = block.lower()
-        ahead = {needle: -1 for spellings in self._needles for needle in spellings}  # where each is next
-        while start < len(block):
-            for needle, at in ahead.items():
-                if at < start:
-                    ahead[needle] = lower.find(needle, start) % (len(block) + 1)
-            last = max((min(map(ahead.__getitem__, spellings)) for spellings in self._needles), default=start)
-            if last == len(block):
-                return
-            end = block.find(b"\n", last)
-            start = max(start, block.rfind(b"\n", start, last) + 1)
+        if not all(needle in lower for needle in self._needles):
+            return
+        while start < len(block) and (found := self._sieve.search(lower, start)):
+            end = block.find(b"\n", found.end())
+            start = max(start, block.rfind(b"\n", start, found.start()) + 1)
             yield _text(_clip(block[start:end])), block[max(0, start - _LOOK_BACK) : start]
             start = end + 1
 
@@ -196,13 +198,17 @@ class Reader:
                 continue
             labels.add(spelling(label))
             text = match["value" if "value" in groups else 1 + (match.re.groupindex.get("step") == 1)] or ""
-            if not (number := re.fullmatch(_NUMBER, text.strip(" ,;%"), re.I)):
+            if not (number := _JUST_NUMBER.fullmatch(text.strip(" ,;%"))):
                 continue
             start, full = _bar(line, match.start())
+            if full is False:
+                self._carried = self._frame is not None and self._frame.text == number["value"].lower()
+                self._frame, self._filling = self._frame if self._carried else None, True
+                continue
             rest = line[start:]
             step = re.match(_MARK, groups["step"] or "") if "step" in groups else _STEP.search(rest)
             marks = (_value(step), _value(_EPOCH.search(rest)))
-            if full is not None:
+            if full:
                 form = _Form.BAR
             elif self._regex:
                 form = _Form.MARKED
@@ -210,12 +216,12 @@ class Reader:
                 form = _Form.SUMMARY
             else:
                 form = _Form.PLAIN if marks == (None, None) else _Form.MARKED
-            train_loss = None if full is False else self._train_loss(rest, before)
+            train_loss = self._train_loss(rest, before)
             seen = _Sighting(label, number["value"].lower(), marks, form, rest.strip()[:300], train_loss)
-            if full is None:
-                self._take(seen)
+            if full:
+                self._take_frame(seen, once=bool(_KERAS.match(line)))
             else:
-                self._take_frame(seen, full, once=bool(_KERAS.match(line)))
+                self._take(seen)
 
     def _train_loss(self, line: str, before: bytes) -> float | None:
         """The one on this line, else the last one printed since the previous reading."""
@@ -225,12 +231,9 @@ class Reader:
                 return None if self._label.match(text, match.start()) else _value(match)
         return None
 
-    def _take_frame(self, seen: _Sighting, full: bool, once: bool) -> None:
-        """Bars are drawn again and again, except that Keras shows a validation value `once`."""
+    def _take_frame(self, seen: _Sighting, once: bool) -> None:
+        """Full bars are drawn again and again, except that Keras shows a validation value `once`."""
         last, same = self._frame, self._frame is not None and self._frame.text == seen.text
-        if not full:
-            self._frame, self._carried, self._filling = (last if same else None), same, True
-            return
         redrawn = (
             last is not None
             and last.marks == seen.marks

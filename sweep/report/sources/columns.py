@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from sweep.errors import SweepError, nearest
-from sweep.metric import is_gain, is_validation, meaning, spelling, words
+from sweep.metric import LOSSES, is_gain, is_validation, meaning, spelling, words
 
 # Spellings, the preferred one first.
 STEPS = ("globalstep", "trainerglobalstep", "step", "iteration", "iter", "update", "checkpoint", "epoch")
@@ -11,7 +11,7 @@ TRIALS = ("trial", "trialid", "trialnumber", "runid", "run", "runname")
 SEEDS = ("seed", "randomseed")
 STATES = ("state", "status")
 
-_MEASURED = {"loss", "perplexity", "ppl", "error", "mse", "mae", "rmse", "wer", "cer"}
+_OUTCOMES = LOSSES | {"accuracy", "acc", "f1", "bleu", "auc", "score", "reward"}
 _CLOCKS = {"time", "timestamp", "runtime", "walltime", "seconds", "elapsed", "duration"}
 
 
@@ -20,7 +20,7 @@ def is_step(name: str) -> bool:
 
 
 def is_index(name: str) -> bool:
-    return name.lower() in ("index", "level_0", "#")
+    return name.lower() in ("index", "level_0", "#") or name.startswith("Unnamed: ")
 
 
 def plain(name: str, beside: Sequence[str]) -> str:
@@ -36,9 +36,10 @@ def first_named(spellings: Sequence[str], names: Iterable[str]) -> str | None:
 
 
 def is_outcome(name: str) -> bool:
-    """`val_loss` and `accuracy` are outcomes even where they never change; `loss_weight` is none."""
+    """`val_loss` and `accuracy` are outcomes even where they never change; `precision` (16, 32) is not."""
     parts = [word for word in words(name) if word not in ("epoch", "step") and not is_validation(word)]
-    return bool(parts) and (parts[-1] in _MEASURED or is_gain(parts[-1]))
+    of_a_split = is_validation(name) or not {"train", "test", "best", "final"}.isdisjoint(parts)
+    return bool(parts) and (parts[-1] in _OUTCOMES or (of_a_split and is_gain(parts[-1])))
 
 
 def is_measurement(name: str) -> bool:

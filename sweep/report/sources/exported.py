@@ -1,37 +1,36 @@
 """What the writer and the reader of our own export agree on."""
 
 import json
-from collections.abc import Sequence
 from typing import Any
 
 from sweep.errors import SweepError
 from sweep.metric import spelling
 from sweep.params import Value
+from sweep.report.sources.columns import is_index
 from sweep.report.sources.sheet import Column
 from sweep.results import Record, State
 
 FIXED = ("trial", "state", "seed", "global_step", "loss")
-OBJECTIVE = "sweep_objective"  # such as "maximize val_acc"; without it, `loss` is a val_loss to minimise
+OBJECTIVE = "sweep_objective"  # such as "maximize val_acc"
+USUAL_OBJECTIVE = "minimize val_loss"  # needs no column
 BUDGET = "sweep_budget"
 UNEVALUATED = "sweep_unevaluated"  # JSON: points with no reading, and so with no row of their own
+BOOKKEEPING = (OBJECTIVE, BUDGET, UNEVALUATED)
 PARAM, METRIC = "param_", "metric_"  # before a name that would otherwise be misread
 
-_TAKEN = {spelling(name) for name in (*FIXED, OBJECTIVE, BUDGET, UNEVALUATED, "index", "")}
-
-
-def is_export(names: Sequence[str]) -> bool:
-    return [spelling(name) for name in names[: len(FIXED)]] == [spelling(name) for name in FIXED]
+_TAKEN = {spelling(name) for name in (*FIXED, *BOOKKEEPING, "")}
 
 
 def header(name: str, prefix: str, misread: bool) -> str:
-    taken = spelling(name) in _TAKEN or name.startswith((PARAM, METRIC, "Unnamed: "))
+    taken = spelling(name) in _TAKEN or is_index(name) or name.startswith((PARAM, METRIC))
     return prefix + name if taken or misread else name
 
 
-def original(header: str) -> str:
-    """The name behind a header."""
+def split(header: str) -> tuple[str, str]:
+    """A header's prefix, if it has one, and the name behind it."""
     name = header.removeprefix("'")
-    return name.removeprefix(PARAM) if name.startswith(PARAM) else name.removeprefix(METRIC)
+    prefix = next((prefix for prefix in (PARAM, METRIC) if name.startswith(prefix)), "")
+    return prefix, name.removeprefix(prefix)
 
 
 def pack(record: Record) -> dict[str, Any]:

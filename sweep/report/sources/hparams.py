@@ -28,7 +28,9 @@ def read_hparams(path: Path) -> dict[str, Value]:
         raise SweepError(f"{path} is not valid YAML ({cause:.200}). Correct or remove it.") from None
     if not isinstance(root, MappingNode):
         return {}
-    return {name: _value(node) for name, node in islice(_leaves(root, ()), _MAX_NODES)}
+    return {
+        name: _value(node) for name, node in islice(_leaves(root, ()), _MAX_NODES) if not name.startswith("_")
+    }
 
 
 def _leaves(mapping: MappingNode, path: tuple[str, ...]) -> Iterator[tuple[str, Node]]:

@@ -1,7 +1,7 @@
 """A CSV log as a table: a long CSV, our own export, a Keras log or Lightning's metrics.csv."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,50 +9,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sweep.errors import NothingToShow
-from sweep.metric import direction, spelling
 from sweep.params import Config, Value
 from sweep.report.sources import columns as named
 from sweep.report.sources import exported
+from sweep.report.sources.layout import STATES, Layout, data_rows, read_layout
 from sweep.report.sources.runs import Ids, filled_rows, is_fixed, tell_apart
-from sweep.report.sources.sheet import Column, NotALog, Sheet, read_sheet
+from sweep.report.sources.sheet import Column, Sheet, read_sheet
 from sweep.report.table import Table
 from sweep.results import Record, Results, State
-
-_STATES = {state.value: state for state in State} | {
-    "completed": State.COMPLETE,
-    "finished": State.COMPLETE,
-    "pruned": State.STOPPED,
-    "fail": State.FAILED,
-    "crashed": State.FAILED,
-    "killed": State.INTERRUPTED,
-}
-
-
-@dataclass(frozen=True)
-class _Layout:
-    """The columns of a log, by what they are for."""
-
-    step: Column
-    value: Column
-    metric: str
-    maximize: bool
-    ours: bool
-    special: Mapping[str, Column]  # those of trial, seed, state, budget and unevaluated that it has
-    measured: list[Column]  # measurements by their names
-    others: list[Column]  # parameters, unless they vary within a run
-
-    def name(self, column: Column) -> str:
-        return exported.original(column.name) if self.ours else column.name
 
 
 def read_log(path: Path, metric: str | None, maximize: bool | None, hparams: Config | None = None) -> Table:
     """With `hparams`, the file is one run with those parameters, and every column a measurement."""
-    sheet, notes = _data_rows(read_sheet(path, named.is_step))
-    layout = _layout(sheet, metric, maximize)
+    sheet, notes = data_rows(read_sheet(path))
+    layout = read_layout(sheet, metric, maximize)
     sheet.refuse(layout.value, layout.value.wordy, "a number")
-    runs, params = _runs(layout) if hparams is None else (np.zeros_like(sheet.lines), [])
-    rest = [c for c in (*layout.measured, *layout.others) if not any(c is param for param in params)]
-    measured = {layout.name(c): c.numbers for c in rest if c.numeric.any() and not c.wordy.any()}
+    runs, params = _runs(sheet, layout) if hparams is None else (np.zeros_like(sheet.lines), [])
+    rest = [c for c in (*layout.measured, *layout.others) if c not in params]
+    measured = {c.name: c.numbers for c in rest if c.numeric.sum() > c.wordy.sum()}
     evaluated = layout.value.numeric
     if not layout.ours and hparams is None and (lost := _blank_ends(layout, runs)).any():
         evaluated = evaluated | lost
@@ -68,8 +42,8 @@ def read_log(path: Path, metric: str | None, maximize: bool | None, hparams: Con
         records = [_with_hparams(records[0], hparams)]
     curves["trial"] = np.array([record.trial for record in records])[curves["trial"]]
     curves = curves.astype({"trial": np.int64, "step": np.int64}).sort_values("trial", kind="stable")
-    if "unevaluated" in layout.special:
-        points = {point.trial: point for point in exported.unpack(layout.special["unevaluated"], path)}
+    if exported.UNEVALUATED in layout.special:
+        points = {point.trial: point for point in exported.unpack(layout.special[exported.UNEVALUATED], path)}
         records = list((points | {record.trial: record for record in records}).values())
 
     used = [f"{layout.value.name} against {layout.step.name}"]
@@ -77,8 +51,8 @@ def read_log(path: Path, metric: str | None, maximize: bool | None, hparams: Con
         metrics = metrics.rename(columns={training: "train_loss"})
         used.append(f"training loss from {training}")
     if params:
-        used.append("parameters " + ", ".join(map(layout.name, params)))
-    if varying := [layout.name(c) for c in layout.others if hparams is None and any(c is r for r in rest)]:
+        used.append("parameters " + ", ".join(column.name for column in params))
+    if varying := [c.name for c in layout.others if hparams is None and c in rest]:
         used.append(f"not parameters, as they vary within a run: {', '.join(varying)}")
     records.sort(key=lambda record: record.trial)
     return Table(
@@ -89,111 +63,35 @@ def read_log(path: Path, metric: str | None, maximize: bool | None, hparams: Con
     )
 
 
-def _step_column(sheet: Sheet) -> Column:
-    usable = (
-        {column.name: column for column in sheet.columns if column.numeric.any()} if len(sheet.lines) else {}
-    )
-    if not (name := named.first_named(named.STEPS, usable)):
-        raise NothingToShow(f"{sheet.path} has a header but no evaluation yet.")
-    return usable[name]
-
-
-def _data_rows(sheet: Sheet) -> tuple[Sheet, list[str]]:
-    """Without empty rows, repeats of the header, and the totals or remarks that have no step."""
-    sheet = replace(sheet, columns=[c for c in sheet.columns if not named.is_index(c.name)])
-    step = _step_column(sheet)
-    keep = step.numeric
-    sheet.refuse(step, keep & ~((step.numbers >= 0) & (step.numbers < 2**53)), "a step of 0 or more")
-    if keep.all():
-        return sheet, []
-    headers = np.array([spelling(text) == spelling(step.name) for text in step.texts])[step.codes]
-    sheet.refuse(step, step.wordy & ~headers & np.logical_or.accumulate(keep[::-1])[::-1], "a step")
-    lost = sheet.lines[~keep & np.any([column.numeric for column in sheet.columns], axis=0)]
-    notes = (
-        [f"{len(lost)} row(s) with no {step.name} were left out, the first on line {lost[0]}"]
-        if len(lost)
-        else []
-    )
-    return sheet.take(keep), notes
-
-
-def _layout(sheet: Sheet, wanted: str | None, maximize: bool | None) -> _Layout:
-    step = _step_column(sheet)
-    free = {column.name: column for column in sheet.columns if column is not step}
-    special = {}
-    for role, spellings in {"trial": named.TRIALS, "seed": named.SEEDS, "state": named.STATES}.items():
-        if (name := named.first_named(spellings, free)) and _fits(role, free[name]):
-            special[role] = free.pop(name)
-    ours = exported.is_export([column.name for column in sheet.columns]) and len(special) == 3
-    if not ours:  # letter case is the spreadsheet's, not the experiment's
-        free = {name: replace(c, name=named.plain(name, list(free))) for name, c in free.items()}
-    numeric = [c for c in free.values() if c.numeric.any() or not c.wordy.any()]
-    candidates = {c.name: c for c in numeric}
-    own, own_maximize = None, None
-    if ours:
-        for role, header in {"budget": exported.BUDGET, "unevaluated": exported.UNEVALUATED}.items():
-            if header in free:
-                special[role] = free.pop(header)
-        objective = (
-            free.pop(exported.OBJECTIVE).text(0) if exported.OBJECTIVE in free else "minimize val_loss"
-        )
-        own, own_maximize = objective.partition(" ")[2], objective.lower().startswith("max")
-        loss = free.pop(sheet.columns[4].name)
-        candidates = {"loss": loss} | {
-            exported.original(c.name): c
-            for c in numeric
-            if c.name in free and not c.name.startswith(exported.PARAM)
-        }
-        candidates[own] = loss
-        free[own + " "] = replace(loss, name=exported.METRIC + own)
-    metric = named.choose_metric(list(candidates), wanted or own, sheet.path)
-    if metric is None:
-        raise NotALog(f"{sheet.path} {named.no_metric(list(candidates), wanted)}")
-    value = candidates[metric]
-    if own is not None and value is candidates[own]:
-        metric, maximize = own, own_maximize if maximize is None else maximize
-    rest = [column for column in free.values() if column.codes is not value.codes]
-    measured = [column for column in rest if _is_measured(column, ours)]
-    others = [column for column in rest if not _is_measured(column, ours)]
-    return _Layout(step, value, metric, direction(metric, maximize), ours, special, measured, others)
-
-
-def _fits(role: str, column: Column) -> bool:
-    if role == "state":
-        return all(text.strip().lower() in _STATES for text in column.texts)
-    if role == "seed":
-        return not column.wordy.any() and not (column.numbers[column.numeric] % 1 != 0).any()
-    return bool((column.identities >= 0).any())
-
-
-def _is_measured(column: Column, ours: bool) -> bool:
-    if ours and column.name.startswith((exported.PARAM, exported.METRIC)):
-        return column.name.startswith(exported.METRIC)
-    by_name = named.is_measurement(column.name) or (not ours and named.is_step(column.name))
-    return by_name and (bool(column.numeric.any()) or not named.is_outcome(column.name))
-
-
-def _runs(layout: _Layout) -> tuple[Ids, list[Column]]:
+def _runs(sheet: Sheet, layout: Layout) -> tuple[Ids, list[Column]]:
     """Each row's run, and the columns that are parameters."""
     evaluated = layout.value.numeric
     labels = [layout.special[role].identities for role in ("trial", "seed") if role in layout.special]
     candidates = [column for column in layout.others if (column.identities[evaluated] >= 0).any()]
     others = [column.identities for column in candidates]
     runs = tell_apart(layout.step.numbers, evaluated, labels, others, "trial" in layout.special)
-    return runs, [column for column in candidates if is_fixed(column.identities, runs)]
+    params = [column for column in candidates if is_fixed(column.identities, runs)]
+    for column in candidates:
+        # Taking a parameter with one stray cell for a measurement would merge different configurations.
+        if column not in params and is_fixed(np.where(column.finite, column.identities, -1), runs):
+            sheet.refuse(
+                column, ~column.finite & (column.identities >= 0) & column.finite.any(), "its run's value"
+            )
+    return runs, params
 
 
-def _blank_ends(layout: _Layout, runs: Ids) -> NDArray[np.bool_]:
+def _blank_ends(layout: Layout, runs: Ids) -> NDArray[np.bool_]:
     """Rows with no outcome at all after a run's last value. pandas writes NaN so; Keras's NA is not one."""
-    blank = layout.value.identities < 0 if not layout.value.numeric.all() else ~layout.value.numeric
-    if not blank.any():
-        return blank
+    if layout.value.numeric.all():
+        return ~layout.value.numeric
+    blank = np.array([not text.strip() for text in layout.value.texts])[layout.value.codes]
     for column in layout.measured:
         if named.is_outcome(column.name) and "loss" in column.name.lower():
             blank &= ~column.numeric | np.isnan(column.numbers)
     steps = layout.step.numbers
     last = pd.Series(np.where(layout.value.numeric, steps, -1)).groupby(runs).transform("max").to_numpy()
-    return np.asarray(blank & (steps > last))
+    sparse = (blank & (steps < last)).any()  # then a blank only means that nothing was evaluated
+    return np.asarray(blank & (steps > last) & ~sparse)
 
 
 def _evaluations(
@@ -218,7 +116,7 @@ def _evaluations(
     return curves[keep].reset_index(drop=True), metrics[keep].reset_index(drop=True)
 
 
-def _records(layout: _Layout, runs: Ids, params: list[Column], curves: pd.DataFrame) -> list[Record]:
+def _records(layout: Layout, runs: Ids, params: list[Column], curves: pd.DataFrame) -> list[Record]:
     """A record for each run, in the order of the runs' numbers."""
     count = int(runs.max()) + 1
 
@@ -229,10 +127,10 @@ def _records(layout: _Layout, runs: Ids, params: list[Column], curves: pd.DataFr
         values = by_run(layout.special.get(role))
         return [int(v) if isinstance(v, int | float) and v == int(v) else None for v in values]
 
-    trials, seeds, budgets = whole("trial"), whole("seed"), whole("budget")
+    trials, seeds, budgets = whole("trial"), whole("seed"), whole(exported.BUDGET)
     numbered = len(set(trials) - {None}) == count and all(0 <= (trial or 0) < 2**63 for trial in trials)
     states = by_run(layout.special.get("state"))
-    configs = {layout.name(c): by_run(c) if layout.ours else _one_type(by_run(c)) for c in params}
+    configs = {c.name: by_run(c) if layout.ours else _one_type(by_run(c)) for c in params}
     if not configs and not numbered and "trial" in layout.special:
         configs = {"run": by_run(layout.special["trial"])}
     finite = curves["value"].where(np.isfinite(curves["value"])).groupby(curves["trial"])
@@ -241,10 +139,8 @@ def _records(layout: _Layout, runs: Ids, params: list[Column], curves: pd.DataFr
     steps, diverged = ends["step"].astype(np.int64).to_dict(), set(ends.index[~np.isfinite(ends["value"])])
     records = []
     for run in range(count):
-        state = _STATES.get(
-            str(states[run]).strip().lower(), State.COMPLETE if run in steps else State.FAILED
-        )
-        if run in diverged and not layout.ours:
+        state = STATES.get(str(states[run]).strip().lower(), State.COMPLETE if run in steps else State.FAILED)
+        if run in diverged and state is State.COMPLETE and not layout.ours:
             state = State.DIVERGED
         config = {name: value for name, values in configs.items() if (value := values[run]) is not None}
         trial = (trials[run] or 0) if numbered else run

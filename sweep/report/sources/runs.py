@@ -37,7 +37,7 @@ def tell_apart(
     named: bool,
 ) -> Ids:
     """Each row's run. `labels` (trial, seed) surely part runs, and suffice if the trial is `named`."""
-    step_ids = pd.factorize(steps)[0].astype(np.intp)
+    step_ids = np.asarray(pd.factorize(steps)[0], dtype=np.intp)
     runs = combine(labels, len(steps))
     if named and _unique(combine([runs, step_ids], len(steps))[evaluated]):
         return runs
@@ -46,15 +46,17 @@ def tell_apart(
     if in_order:
         blocks = np.cumsum(starts) - 1
         latest = steps[starts].max()
+        others = [np.where(c < 0, c[filled_rows(c, blocks)][blocks], c) for c in others]
         params = [c for c in others if is_fixed(c, blocks) or _changes_early(c, steps, starts, latest)]
     else:
         params = [c for c in others if _all_there_early(c, steps)]
         if not any(c.min() < c.max() for c in (*labels, *params)) and not _unique(step_ids[evaluated]):
             params = list(others)
     runs = combine([runs, *params], len(steps))
-    visits = combine([runs, step_ids, evaluated.astype(np.intp)], len(steps))
+    visits = combine([runs, step_ids, np.asarray(evaluated, dtype=np.intp)], len(steps))
     if not in_order:
-        return combine([runs, pd.Series(visits).groupby(visits).cumcount().to_numpy()], len(steps))
+        repeats = np.asarray(pd.Series(visits).groupby(visits).cumcount(), dtype=np.intp)
+        return combine([runs, repeats], len(steps))
     order = np.argsort(runs, kind="stable")
     again = _starts(steps[order], evaluated[order])
     if named:  # a named run that goes back only part of the way was resumed from a checkpoint

@@ -4,7 +4,8 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +16,12 @@ from numpy.typing import NDArray
 
 from sweep.errors import NothingToShow, SweepError
 from sweep.params import Value
+from sweep.report.sources.columns import is_outcome, is_step
 
-_SAMPLE = 200_000  # characters that the layout is judged by
+_SAMPLE = 200_000  # bytes in which the header is looked for
 _ABSENT = frozenset({"", "na", "n/a", "#n/a", "none", "null", "-", "–", "—"})
 _NOT_A_NUMBER = frozenset({"#num!", "#div/0!"})
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[., '’\xa0\u202f]\d{3})+(?:[.,]\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[., '’]\d{3})+(?:[.,]\d+)?")
 _DECIMAL = re.compile(r"[-+]?(?:\d*|[\d., '’\xa0\u202f]+\d)([.,])\d+(?:[eE][-+]?\d+)?%?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}(?:([.,])\d{3})(?:\1\d{3})*")  # 1,234 has two readings
 
@@ -30,7 +32,7 @@ class NotALog(SweepError):
 
 def number(text: str, decimal: str = ".") -> float | None:
     """What a cell spells, if a number: 1e-3, 0,5, 1 000, 85%, nan."""
-    text = text.strip().lstrip("'").replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).strip().lstrip("'").replace("−", "-")
     if text.lower() in _NOT_A_NUMBER:
         return math.nan
     digits = text.removesuffix("%").rstrip()
@@ -44,9 +46,9 @@ def number(text: str, decimal: str = ".") -> float | None:
 
 def value(text: str, decimal: str = ".") -> Value | None:
     """A parameter's value, None if blank. As in a spreadsheet, a leading apostrophe keeps the rest text."""
-    text = text.strip(" ") if not text.startswith("'") else text
     if text.startswith("'"):
         return text[1:]
+    text = text.strip()
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
     if re.fullmatch(r"[-+]?\d{1,100}", text):
@@ -55,7 +57,7 @@ def value(text: str, decimal: str = ".") -> Value | None:
     return parsed if parsed is not None and math.isfinite(parsed) else text or None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """Each distinct cell is parsed once, however many rows hold it."""
 
@@ -88,6 +90,10 @@ class Column:
         return self._parsed[1][self.codes]
 
     @property
+    def finite(self) -> NDArray[np.bool_]:
+        return np.isfinite(self.numbers)
+
+    @property
     def wordy(self) -> NDArray[np.bool_]:
         return self._parsed[2][self.codes]
 
@@ -97,7 +103,7 @@ class Column:
         numbers, numeric, _ = self._parsed
         ids = pd.factorize(numbers, use_na_sentinel=False)[0]
         exact = numeric & ~(np.abs(numbers) > 2**53)
-        words = np.array([text.strip(" ") or None for text in self.texts[~exact]], dtype=object)
+        words = np.array([_word(text) for text in self.texts[~exact]], dtype=object)
         word_ids = pd.factorize(words)[0]
         ids[~exact] = np.where(word_ids < 0, -1, word_ids + len(ids))
         return ids[self.codes]
@@ -137,8 +143,8 @@ class Sheet:
             )
 
 
-def read_sheet(path: Path, is_step: Callable[[str], bool]) -> Sheet:
-    """The table under the first row that names a step column. Unnamed and empty columns are left out."""
+def read_sheet(path: Path) -> Sheet:
+    """The table under the first row that names a step column. Unnamed columns are left out."""
     data = path.read_bytes()
     sample = data[:_SAMPLE].decode("utf-8-sig", "backslashreplace")
     if "\0" in sample[:1000]:
@@ -146,9 +152,7 @@ def read_sheet(path: Path, is_step: Callable[[str], bool]) -> Sheet:
     if not sample.strip():
         raise NothingToShow(f"{path} is empty. If its run has only just begun, try again later.")
     lines = io.StringIO(sample, newline="").readlines()
-    skipped, delimiter, names = _header(path, lines, is_step)
-    rows = csv.reader((line[:10_000] for line in lines[skipped:][:500]), delimiter=delimiter)
-    decimal = _decimal_mark(path, [cell.strip() for row in rows for cell in row], delimiter)
+    skipped, delimiter, names = _header(path, lines)
     last = data[max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 :]
     if last.count(delimiter.encode()) < len(names) - 1 and b'"' not in last:
         data = data[: len(data) - len(last)]  # a row that is still being written
@@ -168,24 +172,31 @@ def read_sheet(path: Path, is_step: Callable[[str], bool]) -> Sheet:
     except pd.errors.ParserError as error:
         cause = str(error).rpartition("error: ")[2].strip()
         raise SweepError(f"{path} is not a regular table ({cause}). Correct that row.") from None
-    *columns, surplus = (
-        Column(name, codes, np.asarray(texts, dtype=object), decimal)
-        for name, (codes, texts) in zip([*names, ""], (pd.factorize(frame[i]) for i in frame), strict=True)
-    )
     numbers = np.arange(len(frame)) + skipped + 1
-    if not isinstance(frame.index, pd.RangeIndex) or (surplus.texts != "").any():
-        line = numbers[(surplus.texts != "")[surplus.codes].argmax()]
+    surplus = frame[len(names)].to_numpy() != ""
+    if not isinstance(frame.index, pd.RangeIndex) or surplus.any():
         raise SweepError(
-            f"{path}, line {line}: the row has more cells than the header's {len(names)}. "
+            f"{path}, line {numbers[surplus.argmax()]}: the row has more cells than the header. "
             f"Put quotes round any value with {delimiter!r} in it."
         )
-    named = [c for c in columns if c.name and not re.fullmatch(r"Unnamed: [\d.]+", c.name)]
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise SweepError(f"{path}, line {skipped}: two columns are called {twice[0]!r}. Rename one.")
-    return Sheet(path, named, numbers)
+    cells = {name: pd.factorize(frame[i].to_numpy()) for i, name in enumerate(names) if name}
+    samples = {
+        name: [text.strip()[:40] for text in texts[:: len(texts) // 200 + 1]]
+        for name, (_, texts) in cells.items()
+    }
+    marks = _decimal_marks(path, samples, delimiter)
+    return Sheet(
+        path, [Column(name, codes, texts, marks[name]) for name, (codes, texts) in cells.items()], numbers
+    )
 
 
-def _header(path: Path, lines: list[str], is_step: Callable[[str], bool]) -> tuple[int, str, list[str]]:
+def _word(text: str) -> str | None:
+    return unicodedata.normalize("NFKC", text).strip().casefold() or None
+
+
+def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     """How many lines end with the header, its delimiter and its names. The widest beats a title."""
     found = [
         (count, delimiter, names)
@@ -208,19 +219,27 @@ def _header(path: Path, lines: list[str], is_step: Callable[[str], bool]) -> tup
     return max(found, key=lambda header: sum(bool(name) and number(name) is None for name in header[2]))
 
 
-def _decimal_mark(path: Path, cells: list[str], delimiter: str) -> str:
-    """The mark that most plainly fractional cells use."""
-    marks = [m[1] for cell in cells if not _EITHER.fullmatch(cell) and (m := _DECIMAL.fullmatch(cell))]
-    unclear = {m[1]: cell for cell in cells if (m := _EITHER.fullmatch(cell))}
-    if "." in unclear and "," not in unclear and delimiter == ",":
-        return "."
-    if marks:
-        return max(".,", key=marks.count)
-    if "," not in unclear:
-        return "."
-    if delimiter == ";" and "." not in unclear:
-        return ","
-    raise SweepError(
-        f"{path}: cannot tell whether the comma in {unclear[',']!r} marks decimals or thousands. "
-        "Save the file without thousands separators and with a decimal point."
-    )
+def _decimal_marks(path: Path, samples: Mapping[str, list[str]], delimiter: str) -> dict[str, str]:
+    """Each column's own mark where its cells leave no doubt, else the file's."""
+    plain = {
+        name: [m[1] for cell in cells if not _EITHER.fullmatch(cell) and (m := _DECIMAL.fullmatch(cell))]
+        for name, cells in samples.items()
+    }
+    outcomes = [name for name in samples if is_outcome(name)]
+    unclear = {m[1]: cell for cells in samples.values() for cell in cells if (m := _EITHER.fullmatch(cell))}
+    if marks := {mark for name in outcomes for mark in plain[name]}:
+        usual = "," if "," in marks else "."
+    elif delimiter == "," and "," not in unclear:
+        usual = "."
+    elif marks := {mark for found in plain.values() for mark in found}:
+        usual = "," if "," in marks else "."
+    elif "," not in unclear or (delimiter == ";" and "." not in unclear):
+        usual = "," if "," in unclear else "."
+    else:
+        raise SweepError(
+            f"{path}: cannot tell whether the comma in {unclear[',']!r} marks decimals or thousands. "
+            "Save the file without thousands separators and with a decimal point."
+        )
+    if usual == "." and delimiter == ",":
+        return dict.fromkeys(samples, ".")  # a quoted "64,64" is a list
+    return {name: max(".,", key=found.count) if found else usual for name, found in plain.items()}
