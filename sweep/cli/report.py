@@ -170,6 +170,7 @@ def _print(summary: "Summary") -> None:
             click.secho(textwrap.indent(text, indent), bold=bold or None)
 
     say(summary.counts)
+    say(summary.failure)
     say(summary.headline, bold=True)
     say(summary.winner, "  ")
     say(summary.lead, "  ")

@@ -1,5 +1,6 @@
 """What to run next: the one step that the findings call for most, as a command where there can be one."""
 
+import itertools
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -127,7 +128,8 @@ def _repeat(survey: Survey, verdict: Verdict, winner: Standing) -> Advice | None
         if gain is None or gain.p < 0.025 or seeds >= _ENOUGH_SEEDS:
             return None
     top, whom = _leaders(survey)
-    words = f"Repeat {whom} with {seeds + 2} seeds, to {'settle the order' if known else 'measure the seed noise'}."
+    aim = "settle the order" if known else "measure the seed noise"
+    words = f"Repeat {whom} with {seeds + 2} seeds, to {aim}."
     return Advice(words, _command(survey, "run grid", "--top", top, "--repeats", seeds + 2))
 
 
@@ -139,7 +141,7 @@ def _refine(survey: Survey, verdict: Verdict, winner: Standing) -> Advice | None
             continue
         at = axis.values.index(winner.params[axis.name])
         near = [float(value) for value in axis.values[max(0, at - 1) : at + 2]]
-        middles = [between(axis, low, high) for low, high in zip(near, near[1:], strict=False)]
+        middles = [between(axis, low, high) for low, high in itertools.pairwise(near)]
         if len(axis.values) < 8 and (new := [value for value in middles if value is not None]):
             return _grid(survey, "Look closer around the winner: try", winner, {axis.name: new})
     return None
@@ -160,7 +162,7 @@ def _train_for(survey: Survey, words: str, top: int, winner: Standing, factor: i
 
 
 def _grid(survey: Survey, opening: str, base: Standing, new: Mapping[str, Sequence[float]]) -> Advice:
-    """New values beside `base`'s own. Every varied axis is spelt out, since the study may hold another fixed."""
+    """New values beside `base`'s own. All are spelt out, since the study may hold others fixed."""
     origin = survey.results.origin
     options: list[str] = []
     for name in dict.fromkeys([*new, *(axis.name for axis in survey.axes if axis.name in base.params)]):

@@ -73,7 +73,8 @@ def make_axis(name: str, configs: Sequence[Config], params: Sequence[Param], alo
     declared = next((param for param in params if param.name == name), None)
     numbers = [value for value in values if is_number(value) and math.isfinite(value)]
     ordered = len(numbers) == len(values)
-    log = ordered and _logarithmic(numbers)
+    expected = declared.log if declared else bool(_RATE.search(name))
+    log = ordered and _logarithmic(sorted(map(float, counts.elements())), expected)
     edges = _edges(numbers, log, len(configs)) if ordered and _drawn(counts, alone) else []
     levels: dict[Value, int]
     if edges:
@@ -124,7 +125,7 @@ def _natural(text: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold()) + text
 
 
-def _logarithmic(numbers: Sequence[float]) -> bool:
+def _logarithmic(numbers: Sequence[float], expected: bool) -> bool:
     """Whether the values are spread more evenly on a logarithmic scale than on a linear one."""
     low, high = numbers[0], numbers[-1]
     if low <= 0 or high < 3 * low:
@@ -132,7 +133,8 @@ def _logarithmic(numbers: Sequence[float]) -> bool:
     even = [index / (len(numbers) - 1) for index in range(len(numbers))]
     linear = sum(abs((n - low) / (high - low) - e) for n, e in zip(numbers, even, strict=True))
     log = sum(abs(math.log(n / low, high / low) - e) for n, e in zip(numbers, even, strict=True))
-    return log <= linear + 1e-9
+    # A search that homes in on its best values is even on no scale; then the usual one is kept.
+    return log <= linear + 1e-9 or (expected and linear > 0.1 * len(numbers))
 
 
 def _drawn(counts: Counter[Value], alone: bool) -> bool:

@@ -55,15 +55,18 @@ def write_survey(survey: Survey, path: Path, samples: Sequence[Sample] = ()) -> 
 def _blocks(survey: Survey, summary: Summary, samples: Sequence[Sample]) -> list[Block]:
     shares = importances(survey)
     order = list(shares) or [axis.name for axis in survey.axes]
-    blocks = [*pages.opening(survey, summary), pages.leaderboard(survey, order)]
+    blocks, board = pages.opening(survey, summary), pages.leaderboard(survey, order)
     curves = Curves(survey, most=250)
     if not curves.any:
-        return blocks
+        return [*blocks, board]
+    scores = Scores(survey)
+    axes = [
+        plates.axis_plate(curves, scores, survey.axis(name), name == order[0]) for name in order[:_MOST_AXES]
+    ]
+    blocks += axes[:1]  # the first page shows the axis that matters most
     if shares:
         blocks.append(plates.importance_plate(shares, judged=not summary.verdict.caveat))
-    scores = Scores(survey)
-    for index, name in enumerate(order[:_MOST_AXES]):
-        blocks.append(plates.axis_plate(curves, scores, survey.axis(name), explain=index == 0))
+    blocks += [board, *axes[1:]]
     if rest := order[_MOST_AXES:]:
         blocks.append(paragraph(f"Draw the other parameters with --split: {', '.join(rest)}.", WIDTH, most=6))
     if not order and curves.long:
@@ -86,11 +89,14 @@ def _sheets(survey: Survey, blocks: Sequence[Block], path: Path) -> list[Sheet]:
 
 def _paginate(blocks: Sequence[Block]) -> list[list[Block]]:
     filled: list[list[Block]] = []
-    room = 0.0
-    for block in blocks:
-        if block.height > room:
+    waiting, room = list(blocks), 0.0
+    while waiting:
+        candidates = [waiting[0], *(block for block in waiting if block.floats and len(filled) > 1)]
+        block = next((block for block in candidates if block.height <= room), None)
+        if block is None:
+            block, room = waiting[0], _HEIGHT - 2 * _MARGIN
             filled.append([])
-            room = _HEIGHT - 2 * _MARGIN
+        waiting.remove(block)
         filled[-1].append(block)
         room -= block.height + _GAP
     return filled

@@ -44,6 +44,6 @@ def missing_fonts(sheets: Sequence[Sheet]) -> str:
     if not missing:
         return ""
     return (
-        f"No installed font has some of the characters (such as U+{ord(missing[0]):04X}), so they show as boxes. "
+        f"No installed font has some characters (such as U+{ord(missing[0]):04X}), so they show as boxes. "
         "Install a font for that script, such as Noto, and delete matplotlib's font cache."
     )

@@ -63,6 +63,10 @@ def fallbacks(characters: Iterable[str]) -> tuple[list[str], set[str]]:
     return families, missing
 
 
+def has_bold(family: str) -> bool:
+    return any(font.name == family and font.weight == 700 for font in font_manager.fontManager.ttflist)
+
+
 def is_truetype(family: str) -> bool:
     table = _font(family).get_sfnt_table("maxp")
     return table is not None and table["version"] == (1, 0)
@@ -91,7 +95,7 @@ def _installed() -> list[str]:
         for font in font_manager.fontManager.ttflist
         if font.weight == 400
         and not font.fname.startswith(own)
-        and "Last" not in font.name  # macOS has a Last Resort font too
+        and not font.name.lstrip(".").startswith(("DejaVu", "Last"))  # macOS's Last Resort is all boxes
         and Path(font.fname).exists()
     }
     return sorted(names, key=lambda name: ("Sans" not in name, "Mono" in name, "SC" not in name, name))

@@ -18,6 +18,7 @@ from sweep.report.sheet import (
     WASH,
     Block,
     Frame,
+    beside,
     paragraph,
     stack,
 )
@@ -50,6 +51,7 @@ def opening(survey: Survey, summary: Summary) -> list[Block]:
         paragraph(" ".join(survey.table.notes), WIDTH, SMALL, 4, color=MUTED),
         Block(0.04),
         paragraph(f"{summary.counts} {way} is better.", WIDTH, BODY, 3),
+        paragraph(summary.failure, WIDTH, BODY, 2, color=ALARM),
     )
     winner = stack(
         paragraph(summary.headline, inner, 11.5, 2, weight="bold"),
@@ -88,7 +90,7 @@ def leaderboard(survey: Survey, order: Sequence[str]) -> Block:
     standings = survey.standings[:_ROWS]
     columns = {
         "": [str(place) if s.healthy else "" for place, s in enumerate(standings, 1)],
-        "trial": [str(s.counted[0].trial) + ("…" if len(s.records) > 1 else "") for s in standings],
+        "trial": [_trials(s) for s in standings],
         "score": [survey.show(s.score or 0.0) if s.healthy else "–" for s in standings],
     }
     if any(len(s.records) > 1 for s in standings):
@@ -144,21 +146,28 @@ def outputs(samples: Sequence[Sample]) -> Block:
 
     def row(texts: Sequence[str], colours: Sequence[str], wash: bool) -> Block:
         cells = [paragraph(t, width - 0.15, SMALL, 4, color=c) for t, c in zip(texts, colours, strict=True)]
-        height = max(cell.height for cell in cells) + 0.05
+        line = stack(Block(0.03), beside(*cells, pitch=width), Block(0.02))
 
         def draw(frame: Frame) -> None:
             if wash:
-                frame.fill(0, 0, WIDTH, height, WASH)
-            for column, cell in enumerate(cells):
-                cell.draw(frame.moved(0.06 + column * width, 0.03))
+                frame.fill(0, 0, WIDTH, line.height, WASH)
+            line.draw(frame.moved(0.06))
 
-        return Block(height, draw)
+        return Block(line.height, draw)
 
     return stack(
         section("What the winner writes", "On validation examples."),
         row(("source", "reference", "output"), [MUTED] * 3, wash=False),
         *(row(sample, (INK, INK, ACCENT), wash=index % 2 == 0) for index, sample in enumerate(samples[:8])),
+        floats=True,
     )
+
+
+def _trials(standing: Standing) -> str:
+    numbers = sorted(record.trial for record in standing.counted)
+    if len(numbers) > 1 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"{numbers[0]}–{numbers[-1]}"
+    return ", ".join(map(str, numbers[:2])) + "…" * (len(numbers) > 2)
 
 
 def _value(standing: Standing, name: str) -> str:

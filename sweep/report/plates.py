@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.lines import Line2D
@@ -12,7 +13,7 @@ from sweep.report.findings import Kind, Verdict
 from sweep.report.findings.curves import comparable_losses
 from sweep.report.pages import WIDTH, section
 from sweep.report.scores import Scores, heat_map, progress, tick_room
-from sweep.report.sheet import ACCENT, MUTED, SMALL, Block, Frame, stack
+from sweep.report.sheet import ACCENT, MUTED, SMALL, Block, Frame, beside, stack
 from sweep.report.splits import BELOW, LEFT, Curves, panels
 from sweep.report.style import Range, label, step_ticks
 from sweep.report.survey import Survey
@@ -24,9 +25,9 @@ _ORANGE = "#e69f00"
 def axis_plate(curves: Curves, scores: Scores, axis: Axis, explain: bool) -> Block:
     """An axis's split plot beside each trial's score against it."""
     survey = curves.survey
-    legend = curves.legend(axis, room=1.25)
-    room = WIDTH - 2 * LEFT - max(legend.width, 0.95) - 0.2
-    left, right, tall = 0.58 * room, 0.42 * room, 1.95
+    legend = curves.legend(axis, room=1.25, beyond=scores.beyond)
+    room = WIDTH - 2 * LEFT - max(legend.width, 0.95) - 0.3
+    left, right, tall = 0.58 * room, 0.42 * room, 2.2
 
     def draw(frame: Frame) -> None:
         x, width = LEFT, left + LEFT + right
@@ -34,11 +35,11 @@ def axis_plate(curves: Curves, scores: Scores, axis: Axis, explain: bool) -> Blo
             plot = frame.axes(LEFT, 0.05, left, tall, xlabel="global step", ylabel=label(survey.metric, tall))
             curves.draw(plot, survey.standings, axis)
             step_ticks(plot, 5)
-            x, width = 2 * LEFT + left + 0.04, right
+            x, width = 2 * LEFT + left + 0.14, right
         scores.draw(
             frame.axes(x, 0.05, width, tall, ylabel=label(_score_name(survey), tall + 0.2)), axis, width
         )
-        legend.draw(frame.moved(2 * LEFT + room + 0.2, 0.05))
+        legend.draw(frame.moved(2 * LEFT + room + 0.3, 0.05))
 
     dots = "a dot a trial, and a line through the best configuration of each value."
     caption = f"{curves.key} Right: {dots}" if curves.long else dots.capitalize()
@@ -50,21 +51,24 @@ def pair_plates(curves: Curves, verdict: Verdict, order: Sequence[str]) -> list[
     """Nested splits and heat maps: pairs that interact, then those of the axes that matter most."""
     survey = curves.survey
     small = [name for name in order if len(survey.axis(name).labels) <= 12]
-    wanted = [tuple(finding.axes) for finding in verdict.of(Kind.INTERACTION)]
-    pairs = {frozenset(pair): pair for pair in (*wanted, *itertools.combinations(small[:3], 2))}
-    blocks = []
-    for pair in [pair for pair in pairs.values() if set(pair) <= set(small)][:_PAIRS]:
-        # The axis with fewer values makes the panels, which keeps them large.
-        by, nested = sorted(map(survey.axis, pair), key=lambda axis: len(axis.labels))
-        parts = []
-        if curves.long:
-            parts.append(panels(curves, by, nested, WIDTH, tallest=1.75))
-        if len(survey.entries) > 1:
-            parts.append(heat_map(survey, nested, by, WIDTH))
+    interacting = [tuple(finding.axes) for finding in verdict.of(Kind.INTERACTION)]
+    named = {frozenset(pair): pair for pair in (*interacting, *itertools.combinations(small[:3], 2))}
+    # The axis with fewer values makes the panels, which keeps them large.
+    pairs = [
+        sorted(map(survey.axis, pair), key=lambda axis: len(axis.labels))
+        for pair in named.values()
+        if set(pair) <= set(small)
+    ][:_PAIRS]
+    blocks = [
+        stack(section(f"{by.name} × {nested.name}"), panels(curves, by, nested, WIDTH, tallest=1.9))
+        for by, nested in (pairs if curves.long else ())
+    ]
+    if pairs and len(survey.entries) > 1:
         caption = f"Each cell has the {_score_name(survey)} of its best configuration; darker is better."
-        if parts:
-            head = section(f"{by.name} × {nested.name}", caption * (len(survey.entries) > 1))
-            blocks += [stack(head, *(stack(part, Block(0.08)) for part in parts))]
+        narrow = len(pairs) > 1 and all(len(n.labels) <= 5 and not (n.edges or b.edges) for b, n in pairs)
+        maps = [heat_map(survey, nested, by, WIDTH / 2 - 0.1 if narrow else WIDTH) for by, nested in pairs]
+        body = beside(*maps, pitch=WIDTH / 2) if narrow else stack(*(stack(m, Block(0.08)) for m in maps))
+        blocks.append(stack(section("Heat maps", caption), body))
     return blocks
 
 
@@ -94,8 +98,8 @@ def fit_plates(survey: Survey) -> list[Block]:
     pairs = [(survey.curve(record), survey.curve(record, "train_loss")) for record in records]
     later = np.concatenate([values[len(values) // 20 :] for pair in pairs for _, values in pair])
     shown = Range.around(later[np.isfinite(later)], maximize=False)
-    across, tall = (WIDTH - LEFT - 0.95 - 0.16 * (len(records) - 1)) / len(records), 1.45
-    lines = {
+    across, tall = (WIDTH - LEFT - 0.95 - 0.24 * (len(records) - 1)) / len(records), 1.45
+    lines: dict[str, dict[str, Any]] = {
         "validation": {"color": ACCENT, "lw": 1.6},
         "training": {"color": _ORANGE, "lw": 1.2, "ls": "--"},
     }
@@ -103,11 +107,12 @@ def fit_plates(survey: Survey) -> list[Block]:
     def draw(frame: Frame) -> None:
         first = None
         for index, (record, pair) in enumerate(zip(records, pairs, strict=True)):
-            plot = frame.axes(LEFT + index * (across + 0.16), 0.2, across, tall, sharex=first, sharey=first)
+            plot = frame.axes(LEFT + index * (across + 0.24), 0.2, across, tall, sharex=first, sharey=first)
             first = first or plot
             for curve, style in zip(pair, lines.values(), strict=True):
                 plot.plot(*curve, **style)
             shown.apply(plot)
+            plot.set_xlim(0, 1.02 * max(steps[-1] for (steps, _), _ in pairs))
             step_ticks(plot, 3)
             plot.set(title=f"trial {record.trial}", xlabel="global step", ylabel="" if index else "loss")
             plot.tick_params(labelleft=not index)
@@ -117,12 +122,14 @@ def fit_plates(survey: Survey) -> list[Block]:
         )
 
     caption = "The best trials. A gap that widens means overfitting; no gap leaves room for more capacity."
-    return [stack(section("Training against validation", caption), Block(0.2 + tall + BELOW, draw))]
+    return [
+        stack(section("Training against validation", caption), Block(0.2 + tall + BELOW, draw), floats=True)
+    ]
 
 
 def progress_plate(survey: Survey) -> Block:
     caption = "A dot a trial, in the order in which they began, and a line through the best so far."
-    return stack(section("Best score against compute", caption), progress(survey, WIDTH))
+    return stack(section("Best score against compute", caption), progress(survey, WIDTH), floats=True)
 
 
 def _score_name(survey: Survey) -> str:

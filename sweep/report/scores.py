@@ -13,7 +13,7 @@ from matplotlib.colors import Normalize
 from sweep.params import Config
 from sweep.report import fonts
 from sweep.report.axes import Axis
-from sweep.report.sheet import ACCENT, INK, MUTED, WASH, Block, Frame
+from sweep.report.sheet import ACCENT, INK, MUTED, SMALL, WASH, Block, Frame
 from sweep.report.splits import BELOW, LEFT
 from sweep.report.style import MARKS, Range, colours, fence, label, log_ticks, step_ticks
 from sweep.report.survey import Entry, Survey
@@ -49,9 +49,10 @@ class Scores:
             plot.set_xlim(-0.5, len(levels) - 0.5)
             plot.set_xticks(range(len(levels)), **_tick_labels([axis.labels[n] for n in levels], width))
         groups: dict[tuple[int, State | None], list[tuple[float, float]]] = defaultdict(list)
+        spread = 0 if continuous or len(self._trials) <= len(levels) else 0.36
         for record, score in self._trials:
             # Golden-ratio steps spread the dots of a level evenly, and the same way every time.
-            x = place(record.params) + (0 if continuous else 0.36 * ((0.618 * record.trial + 0.5) % 1 - 0.5))
+            x = place(record.params) + spread * ((0.618 * record.trial + 0.5) % 1 - 0.5)
             if score is None or record.state is State.DIVERGED:
                 groups[axis.level(record.params), State.DIVERGED].append((x, self.range.worst))
             elif self.range.excludes(score):
@@ -94,12 +95,16 @@ def heat_map(survey: Survey, across: Axis, down: Axis, width: float) -> Block:
     known = losses[np.isfinite(losses)]
     shade = Normalize(known.min(), max(known[known <= fence(known, known.min())].max(), known.min() + 1e-12))
     row_labels = [label(down.labels[row], 1.3) for row in rows]
-    left = max(LEFT, 0.32 + max(fonts.width(text, 7) for text in row_labels))
+    left = max(
+        LEFT,
+        min(0.9, 0.05 + fonts.width(down.name, SMALL)),
+        0.1 + max(fonts.width(text, 7) for text in row_labels),
+    )
     wide, tall = min(width - left, 0.85 * len(columns)), max(0.7, 0.26 * len(rows))
     column_labels = [across.labels[column] for column in columns]
 
     def draw(frame: Frame) -> None:
-        plot = frame.axes(left, 0, wide, tall, facecolor=WASH)
+        plot = frame.axes(left, 0.16, wide, tall, facecolor=WASH)
         blues = colormaps["Blues_r"](0.1 + 0.76 * shade(np.nan_to_num(losses), clip=True))
         blues[np.isnan(losses)] = 0
         plot.pcolormesh(blues, edgecolors="white", lw=1)
@@ -120,12 +125,14 @@ def heat_map(survey: Survey, across: Axis, down: Axis, width: float) -> Block:
             )
         plot.set_xticks(np.arange(len(columns)) + 0.5, **_tick_labels(column_labels, wide))
         plot.set_yticks(np.arange(len(rows)) + 0.5, row_labels)
-        plot.set(xlabel=label(across.name, wide), ylabel=label(down.name, tall + 0.45))
+        plot.set_xlabel(label(across.name, wide))
+        name = label(down.name, width)
+        frame.text(max(0, left - 0.05 - fonts.width(name, SMALL)), 0, name, SMALL)
         plot.tick_params(length=0)
         plot.grid(False)
         plot.spines[:].set_visible(False)
 
-    return Block(tall + BELOW + tick_room(column_labels, wide), draw)
+    return Block(0.16 + tall + BELOW + tick_room(column_labels, wide), draw)
 
 
 def progress(survey: Survey, width: float) -> Block:
@@ -152,7 +159,7 @@ def progress(survey: Survey, width: float) -> Block:
     def draw(frame: Frame) -> None:
         plot = frame.axes(LEFT, 0.05, width - LEFT, 1.6)
         many = len(losses) > _VECTOR
-        dots = {"ms": 1.3 if many else 3, "mew": 0, "alpha": 0.5, "rasterized": many}
+        dots: dict[str, Any] = {"ms": 1.3 if many else 3, "mew": 0, "alpha": 0.5, "rasterized": many}
         plot.plot(spent, survey.sign * losses, "o", color=MUTED, **dots)
         plot.step(spent, survey.sign * best, where="post", color=ACCENT, lw=1.6)
         shown.apply(plot)
@@ -168,7 +175,7 @@ def tick_room(labels: Sequence[str], width: float) -> float:
     ticks = _tick_labels(labels, width)
     if "rotation" in ticks:
         return 0.7 * max(fonts.width(text, 7) for text in ticks["labels"])
-    return 0.11 * max(text.count("\n") for text in ticks["labels"])
+    return 0.11 * max(str(text).count("\n") for text in ticks["labels"])
 
 
 def _tick_labels(labels: Sequence[str], width: float) -> dict[str, Any]:

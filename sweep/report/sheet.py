@@ -20,7 +20,7 @@ INK, MUTED, FAINT, WASH = "#1c2127", "#5f6873", "#dfe3e8", "#f3f5f7"
 ACCENT, ALARM = "#0b5cad", "#c0392b"
 BODY, SMALL = 8.5, 7.5  # points
 
-_THEME: dict[str, Any] = {
+_THEME: dict[Any, Any] = {
     "font.family": fonts.SANS,
     "font.size": SMALL,
     "text.color": INK,
@@ -81,9 +81,11 @@ class Sheet(Figure):
         texts = [text for text in self.findobj(Text) if not text.get_text().isascii()]
         self.families, missing = fonts.fallbacks({c for text in texts for c in text.get_text()})
         self.missing = frozenset(missing)
+        bold = all(map(fonts.has_bold, self.families))
         for text in texts:
             if fonts.fallbacks(set(text.get_text()) - missing)[0]:
-                text.set(family=[*text.get_fontfamily(), *self.families], weight="normal")
+                text.set_fontfamily([*text.get_fontfamily(), *self.families])
+                text.set_fontweight(text.get_fontweight() if bold else "normal")
 
 
 @contextlib.contextmanager
@@ -91,7 +93,8 @@ def saving(sheets: Sequence[Sheet]) -> Iterator[None]:
     """The settings under which these sheets are written to one file."""
     # Publishers ask for TrueType, but matplotlib embeds an OpenType font validly only as Type 3.
     truetype = all(fonts.is_truetype(family) for sheet in sheets for family in sheet.families)
-    with matplotlib.rc_context(_THEME | {"pdf.fonttype": 42 if truetype else 3}):
+    with matplotlib.rc_context(_THEME):
+        matplotlib.rcParams["pdf.fonttype"] = 42 if truetype else 3
         yield
 
 
@@ -131,15 +134,24 @@ class Block:
 
     height: float
     draw: Callable[[Frame], None] = lambda frame: None
+    floats: bool = False  # it may move up to fill the end of an earlier page
 
 
-def stack(*blocks: Block) -> Block:
+def stack(*blocks: Block, floats: bool = False) -> Block:
     def draw(frame: Frame) -> None:
         for block in blocks:
             block.draw(frame)
             frame = frame.moved(down=block.height)
 
-    return Block(sum(block.height for block in blocks), draw)
+    return Block(sum(block.height for block in blocks), draw, floats)
+
+
+def beside(*blocks: Block, pitch: float) -> Block:
+    def draw(frame: Frame) -> None:
+        for index, block in enumerate(blocks):
+            block.draw(frame.moved(index * pitch))
+
+    return Block(max(block.height for block in blocks), draw)
 
 
 def paragraph(text: str, width: float, size: float = BODY, most: int | None = None, **style: Any) -> Block:

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 
 from sweep.errors import NothingToShow, SweepError
 from sweep.params import Param
@@ -23,6 +24,7 @@ from sweep.results import Record, State
 
 LEFT, BELOW = 0.58, 0.4  # inches for the tick labels and the name of an axis
 _WIDTH = 6.8
+_HALO = [withStroke(linewidth=2.8, foreground="white", alpha=0.7)]  # lifts a bold line off the thin ones
 _POINTS = 40_000  # in a figure's thin lines, about: more would only make the file larger
 
 
@@ -93,9 +95,11 @@ class Curves:
             return np.array([record.step or 0.0]), np.array([record.score])
         return steps[np.isfinite(values)], values[np.isfinite(values)]
 
-    def legend(self, axis: Axis, room: float) -> Legend:
-        beyond = [(f"{self.beyond:,} off the scale", self.range.beyond_mark)] if self.beyond else []
-        return Legend(axis, self.survey.records, room, beyond)
+    def legend(self, axis: Axis, room: float, beyond: int = 0) -> Legend:
+        """`beyond` counts the trials off the scale of another plot that shares the legend."""
+        beyond = max(beyond, self.beyond)
+        more = [(f"{beyond:,} off the scale", self.range.beyond_mark)] if beyond else []
+        return Legend(axis, self.survey.records, room, more)
 
     def draw(self, plot: Axes, standings: Sequence[Standing], axis: Axis) -> None:
         """`standings` are best first."""
@@ -105,7 +109,7 @@ class Curves:
         for standing in standings:
             levels[axis.level(standing.params)].append(standing)
         drawn = sum(len(standing.records) for standing in standings) / self._stride
-        alpha = float(np.clip(2.4 / math.sqrt(drawn), 0.2, 0.55))
+        alpha = float(np.clip(2.4 / math.sqrt(drawn), 0.22, 0.55))
         palette = colours(axis)
         for place, (level, group) in enumerate(levels.items()):
             records = [record for standing in group for record in standing.records]
@@ -137,7 +141,9 @@ class Curves:
             plot.fill_between(steps[every], low, high, color=colour, alpha=0.18, lw=0)
         marker = "o" if len(steps) == 1 else ""
         mean = self._thinned(steps, seeds.mean(axis=0), 1000)
-        plot.add_artist(Line2D(*mean, color=colour, lw=1.8, marker=marker, ms=5, zorder=zorder))
+        plot.add_artist(
+            Line2D(*mean, color=colour, lw=1.8, marker=marker, ms=5, zorder=zorder, path_effects=_HALO)
+        )
 
     def _marks(self, plot: Axes, records: Sequence[Record], colour: str) -> None:
         """Where trials ended otherwise than by completing, or off the scale."""
@@ -201,8 +207,8 @@ def panels(curves: Curves, by: Axis | None, axis: Axis, width: float, tallest: f
         groups[by.level(standing.params) if by else 0].append(standing)
     legend = curves.legend(axis, room=1.6)
     columns = 2 if len(groups) == 4 else min(len(groups), 3 if len(groups) <= 9 else 4)
-    rows, gap = math.ceil(len(groups) / columns), 0.16
-    across = (width - LEFT - legend.width - 0.18 - gap * (columns - 1)) / columns
+    rows, gap = math.ceil(len(groups) / columns), 0.24
+    across = (width - LEFT - legend.width - 0.22 - gap * (columns - 1)) / columns
     titles = {
         level: label(f"{by.name}{' ' if by.edges else ' = '}{by.labels[level]}", across, 3) if by else ""
         for level in sorted(groups)

@@ -1,6 +1,7 @@
-"""What the first page and the terminal both say: the counts, the winner and its lead, findings, the next step."""
+"""What the first page and the terminal both say: the winner, its lead, the findings and the next step."""
 
 import statistics
+import textwrap
 from collections import Counter
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from sweep.results import State
 @dataclass(frozen=True)
 class Summary:
     counts: str
+    failure: str  # why the first failed trial did
     headline: str  # the winner's score, or that there is none
     winner: str  # its values
     lead: str
@@ -31,19 +33,17 @@ def summarise(survey: Survey) -> Summary:
         advice = Advice(f"From all the trials, without --where: {advice.words}", advice.command)
     else:
         advice = advise(survey, verdict)
-    winner = survey.winner
-    if winner is None:
-        record = survey.standings[0].counted[0]
-        cause = f"Trial {record.trial} {record.state}: {record.cause}" if record.cause else ""
-        return Summary(_counts(survey), "No trial has a healthy result.", "", cause, verdict, advice)
-    return Summary(
-        _counts(survey),
-        _score(survey, winner),
-        survey.describe(winner.params),
-        _lead(survey, winner),
-        verdict,
-        advice,
-    )
+    words = ("No trial has a healthy result.", "", "")
+    if winner := survey.winner:
+        words = (_score(survey, winner), survey.describe(winner.params), _lead(survey, winner))
+    return Summary(_counts(survey), _failure(survey), *words, verdict, advice)
+
+
+def _failure(survey: Survey) -> str:
+    first = next((record for record in survey.records if record.state is State.FAILED), None)
+    if first is None or not first.cause:
+        return ""
+    return f"Trial {first.trial} failed: {textwrap.shorten(first.cause, 200, placeholder=' …')}"
 
 
 def _counts(survey: Survey) -> str:
@@ -54,6 +54,8 @@ def _counts(survey: Survey) -> str:
         trials += f" of {counted(len(survey.standings), 'configuration')}"
     if survey.where:
         trials += f" with {' and '.join(survey.conditions)}"
+    if len(states) == 1:
+        return f"{trials}, {'all ' * (len(survey.records) > 1)}{order[0]}."
     return f"{trials}: " + ", ".join(f"{states[state]:,} {state}" for state in order) + "."
 
 

@@ -139,7 +139,7 @@ class Survey:
 
     def describe(self, config: Config) -> str:
         """The values that set a configuration apart."""
-        return ", ".join(f"{a.name} {short(config[a.name])}" for a in self.axes if a.name in config)
+        return ", ".join(f"{a.name}={short(config[a.name])}" for a in self.axes if a.name in config)
 
     @property
     def conditions(self) -> list[str]:

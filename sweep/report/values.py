@@ -33,7 +33,9 @@ def beyond(axis: Axis, way: int) -> float | None:
     ):
         value = (end + 1) / 2
     value = _tidy(axis, value, abs(value - end))
-    return value if way * (value - end) > 0 and (not limits or limits.allows(value)) else None
+    # Drawn values that come this near to a limit have as good as reached it.
+    room = 0.1 * (high - low) if axis.edges and not axis.log else 0
+    return value if way * (value - end) > room and (not limits or limits.allows(value)) else None
 
 
 def between(axis: Axis, low: float, high: float) -> float | None:
@@ -63,8 +65,8 @@ def _whole(axis: Axis) -> bool:
 def _tidy(axis: Axis, value: float, distance: float) -> float:
     """With the fewest digits that move `value` by only a little of its `distance` from the values tried."""
     if _whole(axis):
-        multiple = math.gcd(8, *map(int, axis.values)) if value >= 16 else 1
-        if axis.declared and value >= axis.declared.multiple:
-            multiple = max(multiple, axis.declared.multiple)
-        return round(value / multiple) * multiple
+        least = axis.declared.multiple if axis.declared and value >= axis.declared.multiple else 1
+        units = (50, 10) if all(float(tried) % 10 == 0 for tried in axis.values) else (256, 64, 16, 8)
+        near = (round(value / unit) * unit for unit in units if unit % least == 0)
+        return next((n for n in near if abs(n - value) <= distance / 5), round(value / least) * least)
     return next(r for digits in range(1, 18) if abs((r := rounded(value, digits)) - value) <= distance / 5)

@@ -26,7 +26,7 @@ class Verdict:
 def judge(survey: Survey) -> Verdict:
     finished = sum(r.state in (State.COMPLETE, State.STOPPED, State.DIVERGED) for r in survey.records)
     if finished < _FEWEST:
-        return Verdict([], f"Too few trials to claim anything: {finished} finished, and it takes {_FEWEST}.")
+        return Verdict([], f"Too few trials to claim anything: {finished} finished, of {_FEWEST} needed.")
     if not survey.entries:
         return Verdict(
             [], f"Too few trials to claim anything: none of {counted(finished, 'trial')} completed."
@@ -43,8 +43,13 @@ def judge(survey: Survey) -> Verdict:
     if not any(finding.kind is Kind.OVERFIT for finding in found):
         found += curves.underfit(survey, fits)
     found += axes.interactions(survey, fits)
+    found += axes.strongest(survey, fits, exempt=_axes_of(found))
     if scores:
-        found += axes.flats(survey, scores, exempt={name for finding in found for name in finding.axes})
+        found += axes.flats(survey, scores, exempt=_axes_of(found))
     if survey.axes and not fits:
         return Verdict(found, "Too few trials to tell what each parameter does from chance.")
     return Verdict(found, "" if found else "Nothing in these trials stands out from chance.")
+
+
+def _axes_of(findings: list[Finding]) -> set[str]:
+    return {name for finding in findings for name in finding.axes}

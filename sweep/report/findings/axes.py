@@ -1,4 +1,4 @@
-"""Findings about axes. Each test's share of the 5% of false alarms is divided among the axes it is tried on."""
+"""Findings about axes. A test's share of false alarms is divided among the axes that it is tried on."""
 
 import itertools
 import math
@@ -16,7 +16,7 @@ from sweep.report.survey import Entry, Floats, Survey
 from sweep.report.values import beyond
 from sweep.results import State
 
-_EDGE_ALARMS, _PAIR_ALARMS = 0.03, 0.012
+_EDGE_ALARMS, _PAIR_ALARMS, _STRONG_ALARMS = 0.02, 0.007, 0.004
 _PAIRED_AXES = 8  # pairs are looked for among this many axes
 
 
@@ -50,7 +50,7 @@ def edges(survey: Survey, fits: Sequence[Effects]) -> Iterator[Finding]:
             yield Finding(
                 Kind.EDGE,
                 f"The best {axis.name} lies at the edge of its range.",
-                f"{short(value)} is {where}. {_best_by_level(survey, axis)} "
+                f"{short(value)} is {where}. {_gain(survey, fits[0] if fits else None, axis, way)} "
                 f"A {'larger' if way > 0 else 'smaller'} value may do better.",
                 {axis.name: way},
             )
@@ -78,7 +78,7 @@ def cliffs(survey: Survey) -> Iterator[Finding]:
         ways = (
             math.comb(len(above), k) * math.comb(len(below), total - k) for k in range(sum(above), total + 1)
         )
-        if (all(above) and not any(below)) or sum(ways) / math.comb(len(trials), total) < 0.03:
+        if (all(above) and not any(below)) or sum(ways) / math.comb(len(trials), total) < 0.02:
             yield Finding(
                 Kind.CLIFF,
                 f"The best {axis.name} is next to ones that diverge.",
@@ -112,11 +112,24 @@ def interactions(survey: Survey, fits: Sequence[Effects]) -> Iterator[Finding]:
                     break
 
 
+def strongest(survey: Survey, fits: Sequence[Effects], exempt: set[str]) -> Iterator[Finding]:
+    """The axis with the largest effect, if that is clear and no other finding is about it."""
+    if not fits:
+        return
+    fit = fits[-1].fit
+    chances = {name: fit.matters(name) for name in fit.groups}
+    name = max(chances, key=lambda name: fit.effect(name).std())
+    if name not in exempt and chances[name] < _STRONG_ALARMS / len(chances):
+        evidence = _best_by_level(survey, survey.axis(name))
+        claim = f"{name} matters most." if len(survey.axes) > 1 else f"{name} makes a clear difference."
+        yield Finding(Kind.MATTERS, claim, evidence, {name: 0})
+
+
 def flats(survey: Survey, effects: Effects, exempt: set[str]) -> Iterator[Finding]:
-    """An axis whose effect is known to be small, beside one that clearly matters. No effect seen is not enough."""
+    """An axis whose effect is known to be small, beside one that clearly matters."""
     fit = effects.fit
     chances = {name: fit.matters(name) for name in effects.terms}
-    strong = [name for name, p in chances.items() if p < 0.005 / len(chances)]
+    strong = [name for name, p in chances.items() if p < _STRONG_ALARMS / len(chances)]
     if not strong:
         return
     most = max(strong, key=lambda name: np.ptp(fit.effect(name)))
@@ -164,9 +177,20 @@ def _beats_neighbour(survey: Survey, axis: Axis, way: int) -> bool:
         return False
     twin = config_key({**best.params, axis.name: axis.values[-2 if way > 0 else 1]})
     other = next((entry for entry in survey.entries if config_key(entry.params) == twin), None)
-    gain = other and lead(survey, best, other)
+    gain = lead(survey, best, other) if other else None
     # The best of many is ahead by luck too.
     return gain is not None and gain.p < 0.01 / len(survey.axes) / math.sqrt(len(survey.entries))
+
+
+def _gain(survey: Survey, effects: Effects | None, axis: Axis, way: int) -> str:
+    """How scores change toward an edge. The best of a bin says little, so drawn values get the fit's word."""
+    if axis.edges and effects and effects.in_units:
+        term = effects.terms[axis.name]
+        gain = effects.fit.difference(axis.name, term.row_near(-way), term.row_near(way))
+        if gain.p < 0.05:
+            size = f"{survey.show(gain.value)} ± {survey.show(gain.error)}"
+            return f"With the rest held equal, the score improves by {size} across the range."
+    return _best_by_level(survey, axis)
 
 
 def _best_by_level(survey: Survey, axis: Axis) -> str:
@@ -175,7 +199,7 @@ def _best_by_level(survey: Survey, axis: Axis) -> str:
         return "Every other value was stopped early or diverged."
     top = axis.level(survey.entries[0].params)
     nearest = sorted(sorted(best, key=lambda level: abs(level - top))[:4])
-    return "Best scores: " + ", ".join(f"{survey.show(best[n])} at {axis.labels[n]}" for n in nearest) + "."
+    return "Best scores: " + ", ".join(f"{survey.show(best[n])} with {axis.labels[n]}" for n in nearest) + "."
 
 
 def _products(one: Term, other: Term, degree: int) -> Floats:

@@ -15,7 +15,6 @@ from sweep.report.survey import Floats, Survey
 from sweep.results import Record, State
 
 _ALARMS = 0.002  # for each test of a slope
-_WORTHWHILE = 0.015  # of a curve's whole descent: a smaller change is not worth a finding
 
 
 def unigram(survey: Survey) -> Iterator[Finding]:
@@ -56,7 +55,8 @@ def endings(survey: Survey) -> Iterator[Finding]:
         return
     steps, losses = curves[0]
     metric, peak = survey.metric, int(losses.argmin())
-    worthwhile = _WORTHWHILE * (losses[: peak + 1].max() - losses[peak])
+    # A change that is small beside both the whole descent and the score is not worth a finding.
+    worthwhile = min(0.015 * (losses[: peak + 1].max() - losses[peak]), 0.03 * abs(losses[peak]))
 
     def show(index: int) -> str:
         return f"{survey.show(survey.sign * losses[index])} at step {steps[index]:,.0f}"
@@ -65,11 +65,11 @@ def endings(survey: Survey) -> Iterator[Finding]:
         yield Finding(
             Kind.IMPROVING,
             "The best trials are still improving.",
-            f"The winner's {metric} went from {show(-_tail(losses, 1 / 3))} to {show(-1)}. "
+            f"In trial {best[0].trial} the {metric} went from {show(-_tail(losses, 1 / 3))} to {show(-1)}. "
             "Longer training should score better, and may change the order.",
         )
     elif losses[-1] > losses[peak] and any(_moves(curves, part, 1, worthwhile) for part in (1 / 3, 2 / 3)):
-        rise = f"The winner's {metric} was best, {show(peak)}, and worsened to {show(-1)}"
+        rise = f"In trial {best[0].trial} the {metric} reached {show(peak)}, then worsened to {show(-1)}"
         at, training = survey.curve(best[0], "train_loss")
         if len(training) < 4:
             evidence = f"{rise}. No training loss was logged to confirm the cause."
@@ -78,7 +78,7 @@ def endings(survey: Survey) -> Iterator[Finding]:
             [(at, training)], 2 / 3, -1, 0, alarms=0.05
         ):
             evidence = (
-                f"{rise}, while its training loss fell from {before:.3g} to {training[-1]:.3g}. "
+                f"{rise}, while the training loss fell from {before:.3g} to {training[-1]:.3g}. "
                 "More dropout or weight decay, a smaller model or more data should help."
             )
             yield Finding(Kind.OVERFIT, "The best trials overfit.", evidence)
@@ -102,7 +102,8 @@ def underfit(survey: Survey, fits: Sequence[Effects]) -> Iterator[Finding]:
             Kind.UNDERFIT,
             "The best trials underfit.",
             f"The winner does about as well on new data ({survey.show(ends[0][1])}) as on its training data "
-            f"({survey.show(ends[0][0])}), and scores improve with {' and '.join(ways)}. There is room for more capacity.",
+            f"({survey.show(ends[0][0])}), and scores improve with {' and '.join(ways)}. "
+            "There is room for more capacity.",
             helping,
         )
 
@@ -134,7 +135,7 @@ def _tail(losses: Floats, part: float) -> int:
 def _moves(
     curves: Sequence[tuple[Floats, Floats]], part: float, way: int, least: float, alarms: float = _ALARMS
 ) -> bool:
-    """Whether the last `part` of the curves rises (1) or falls (-1): together beyond chance, the first by `least`."""
+    """Whether the curves' last `part` rises (1) or falls (-1) beyond chance, and the first's by `least`."""
     changes = [_change(s[-_tail(v, part) :], way * v[-_tail(v, part) :]) for s, v in curves if len(v) >= 4]
     if changes[0].value <= least or changes[0].p > 0.1:
         return False

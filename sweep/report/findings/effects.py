@@ -1,5 +1,6 @@
 """What each axis does to the score with the others held equal: a least-squares fit, and tests on it."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,7 +50,7 @@ class Term:
     def columns(self, degree: int) -> Floats:
         """For an ordered axis the first column is its linear trend."""
         if not self.axis.ordered:
-            return (self.levels[:, None] == np.unique(self.levels)[1:]).astype(float)
+            return np.array(self.levels[:, None] == np.unique(self.levels)[1:], dtype=np.float64)
         columns = legvander(self.x, max(0, min(degree, len(self.points) - 1)))[:, 1:] * self.is_set[:, None]
         return columns if self.is_set.all() else np.column_stack([columns, ~self.is_set])
 
@@ -75,7 +76,7 @@ class Fit:
 
     def effect(self, name: str) -> Floats:
         """What a group adds to each row's loss."""
-        return self.groups[name] @ self._weights[self._slices[name]]
+        return np.asarray(self.groups[name] @ self._weights[self._slices[name]], dtype=np.float64)
 
     def contrast(self, name: str, weights: Floats) -> Estimate:
         whole = np.zeros(len(self._weights))
@@ -112,6 +113,7 @@ class Effects:
 
     terms: dict[str, Term]
     fit: Fit
+    in_units: bool  # of the metric, rather than in ranks
 
 
 def fit_scores(survey: Survey) -> Effects | None:
@@ -124,34 +126,32 @@ def fit_scores(survey: Survey) -> Effects | None:
     if len(rows) < 5:
         return None
     losses = survey.sign * np.array([score for _, score in rows])
-    scale = float(np.abs(losses).max())
-    if not 0 < scale < 1e100:
+    if not 1e-12 * np.abs(losses).max() < np.ptp(losses) < 1e100:
         return None
-    return _fit(survey.axes, [config for config, _ in rows], losses - losses.min(), 1e-9 * scale)
+    return _fit(survey.axes, [config for config, _ in rows], losses - losses.min(), in_units=True)
 
 
 def fit_ranks(survey: Survey) -> Effects | None:
-    """On places in the order of merit: a few very bad trials cannot hide an effect, and stopped ones count."""
-    if len(survey.merit) < 10:
+    """On places in the order of merit, so that stopped trials count and a few awful ones hide nothing."""
+    if len(survey.merit) < (10 if len(survey.axes) > 1 else 5):
         return None
     keys = [(entry.score, 0) for entry in survey.entries]
     keys += [
         (math.inf, 0) if s.state is State.DIVERGED else (s.score or 0.0, s.step or 0)
         for s in survey.merit[len(keys) :]
     ]
-    ties = np.cumsum([0, *(key != previous for previous, key in zip(keys, keys[1:], strict=False))])
+    ties = np.cumsum([0, *(key != previous for previous, key in itertools.pairwise(keys))])
     ranks = (np.bincount(ties, np.arange(len(keys))) / np.bincount(ties))[ties]
-    # Ranks are rounded, so they are never surer than rounding allows.
-    return _fit(survey.axes, [standing.params for standing in survey.merit], ranks, math.sqrt(1 / 12))
+    return _fit(survey.axes, [standing.params for standing in survey.merit], ranks, in_units=False)
 
 
-def _fit(
-    axes: Sequence[Axis], configs: Sequence[Config], losses: Floats, least_noise: float
-) -> Effects | None:
+def _fit(axes: Sequence[Axis], configs: Sequence[Config], losses: Floats, in_units: bool) -> Effects | None:
     """The most flexible fit that leaves enough trials over to judge the noise by."""
     terms = {axis.name: Term(axis, configs) for axis in axes}
     # A label that nearly every trial has to itself, such as a run's name, would explain everything.
     terms = {n: t for n, t in terms.items() if t.axis.ordered or len(np.unique(t.levels)) <= len(configs) / 2}
+    # Ranks are rounded, so they are never surer than rounding allows.
+    least_noise = 1e-9 * losses.max() if in_units else math.sqrt(1 / 12)
     for degree in (4, 3, 2, 1):
         groups = {
             name: term.columns(min(degree, 2 + len(configs) // 40) if term.axis.edges else degree)
@@ -159,5 +159,5 @@ def _fit(
         }
         fit = Fit(groups, losses, least_noise)
         if fit.dof >= (max(3, len(configs) // 3) if degree > 1 else 3):
-            return Effects(terms, fit) if terms else None
+            return Effects(terms, fit, in_units) if terms else None
     return None

@@ -14,6 +14,7 @@ class Kind(StrEnum):
     IMPROVING = "improving"
     UNDERFIT = "underfit"
     INTERACTION = "interaction"
+    MATTERS = "matters"
     FLAT = "flat"
 
 
