@@ -39,7 +39,7 @@ class Graphs:
         self._recordings: dict[tuple[object, ...], _Recording] = {}
 
     def run(self, update: Update, batch: Batch) -> Tensor:
-        batch, tokens = _standardise(batch)
+        batch, tokens = standardise(batch)
         tensors = batch.tensors
         key = (tokens, *(tensor.shape for tensor in tensors))
         pinned = torch.cat([tensor.flatten() for tensor in tensors]).pin_memory()
@@ -82,7 +82,7 @@ def _side_stream() -> torch.cuda.Stream:
     return torch.cuda.Stream()
 
 
-def _standardise(batch: Batch) -> tuple[Batch, int]:
+def standardise(batch: Batch) -> tuple[Batch, int]:
     """`batch` at standard widths, and a standard bound on its number of target tokens."""
     count, (size, width) = int(batch.target_lengths.sum()), batch.targets.shape
     if batch.source is None and count == size * width:

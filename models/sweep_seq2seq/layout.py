@@ -8,10 +8,9 @@ from itertools import accumulate
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from sweep_seq2seq.kernels.rows import gather, scatter
+from sweep_seq2seq.kernels.rows import Rows, gather, scatter
 
 _ROW_MULTIPLE = 16
 
@@ -29,25 +28,26 @@ class Packed:
         self._time, self._rank = np.nonzero(np.arange(width)[:, None] < self._lengths[self.order])
         self.sizes: list[int] = np.bincount(self._time).tolist()  # rows in each time step
         self.starts = [0, *accumulate(self.sizes)]
+        self._starts: Rows = np.array(self.starts)
         self.tokens = self.starts[-1]
         self.rows = self.tokens + (-self.tokens % _ROW_MULTIPLE if torch.is_grad_enabled() else 0)
         self._cells = self.order[self._rank] * width + self._time  # of each row, in the flattened grid
 
     @cached_property
-    def last(self) -> NDArray[np.int64]:
+    def last(self) -> Rows:
         """(batch,) The row of each sequence's last token."""
-        return np.take(self.starts, self._lengths - 1) + np.argsort(self.order)
+        return self._starts.take(self._lengths - 1) + np.argsort(self.order)
 
     @cached_property
-    def previous(self) -> NDArray[np.int64]:
+    def previous(self) -> Rows:
         """(tokens - batch,) The row of the token before, for all but first tokens."""
         batch = self.sizes[0]
-        return np.take(self.starts, self._time[batch:] - 1) + self._rank[batch:]
+        return self._starts.take(self._time[batch:] - 1) + self._rank[batch:]
 
     def reverse(self, rows: Tensor) -> Tensor:
         """Each sequence back to front."""
         mirrored = self._lengths[self.order][self._rank] - 1 - self._time
-        return gather(rows, np.take(self.starts, mirrored) + self._rank, self.rows)
+        return gather(rows, self._starts.take(mirrored) + self._rank, self.rows)
 
     def to_grid(self, rows: Tensor) -> Tensor:
         """(rows, features) -> (batch, width, features), with zeros for padding."""
