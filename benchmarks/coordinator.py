@@ -35,7 +35,7 @@ def train(trial: sweep.Trial) -> None:
 
 
 def measure(bench: Bench) -> None:
-    """Ours is the mean over a whole run, start-up included. Optuna's is that of 100 more trials after it."""
+    """Ours is the mean over a whole run, workers' start included. Optuna's is over 100 more trials."""
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -52,13 +52,14 @@ def measure(bench: Bench) -> None:
 
 
 def _ours(db: Path, trials: int) -> tuple[float, float]:
-    def run() -> None:
-        study = sweep.run_sweep("random", SPACE, task=Instant(), study=db, trials=trials, gpus="none")
+    def run(total: int) -> None:
+        study = sweep.run_sweep("random", SPACE, task=Instant(), study=db, trials=total, gpus="none")
         if study.last_run and study.last_run.failed:
             raise ChildProcessError(study.last_run.failed[0].cause)
 
     with contextlib.chdir(db.parent), contextlib.redirect_stderr(io.StringIO()):
-        return _each(run, trials)
+        run(1)  # makes the database, which is counted on neither side
+        return _each(lambda: run(1 + trials), trials)
 
 
 def _optuna(db: Path, trials: int) -> tuple[float, float]:

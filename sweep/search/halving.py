@@ -5,13 +5,14 @@ from bisect import bisect_left, bisect_right, insort
 from collections import deque
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from statistics import median
 from typing import Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 
 GROWTH = 1.5  # each rung is about this much further than the one before
 FIRST_SHARE = 0.45  # of the points, at most, pass the first cut; the share then falls as the rungs grow
-FINALISTS = 3  # no cut has fewer places than this
+EARLY_PLACES, LATE_PLACES = 5, 3  # the fewest that a cut has, in the first quarter of the steps and after it
 TREND = 0.5  # doublings of the steps for which a curve is expected to keep its present rate
 REACH = 0.4  # of its present rate: what a trial could still gain on the leader in each doubling left
 
@@ -21,8 +22,16 @@ class Outlook:
     """Where a curve stands at one step. Lower is better."""
 
     best: float
-    expected: float  # a little further on
-    hoped: float  # the same, if all goes its way
+    rate: float  # its gain for each doubling of the steps
+    left: float  # doublings until the end
+
+    @property
+    def expected(self) -> float:
+        return self.best - TREND * self.rate * min(1.0, self.left)
+
+    def can_catch(self, leader: "Outlook", pace: float = 0.0) -> bool:
+        """A curve that is on a plateau may yet fall at the `pace` of others."""
+        return self.expected - REACH * max(self.rate, pace) * self.left <= leader.expected
 
 
 class Curve:
@@ -47,15 +56,13 @@ class Curve:
         now = bisect_right(self.steps, step) - 1
         if now <= first:
             return None
-        # The gain for each doubling of the steps. The shorter look back shows a curve that has levelled off.
+        # The shorter look back shows a curve that has levelled off.
         earlier = (max(first, bisect_right(self.steps, share * self.steps[now]) - 1) for share in (0.5, 0.7))
         rate = min(
             (self.bests[then] - self.bests[now]) / math.log2(self.steps[now] / self.steps[then])
             for then in earlier
         )
-        left = math.log2(horizon / step)
-        expected = self.bests[now] - TREND * rate * min(1.0, left)
-        return Outlook(self.bests[now], expected, expected - REACH * rate * left)
+        return Outlook(self.bests[now], rate, math.log2(horizon / step))
 
 
 def _start(steps: int, eval_every: int) -> tuple[int, int]:
@@ -160,9 +167,11 @@ class Halving(Generic[K]):
         outlooks = {key: o for key in by_name if (o := self._curves[key].outlook(step, last))}
         if not outlooks:
             return self._members, []
-        places = max(FINALISTS, math.ceil(len(self._field) * FIRST_SHARE * self._first_cut / step))
+        fewest = EARLY_PLACES if 4 * step <= last else LATE_PLACES
+        places = max(fewest, math.ceil(len(self._field) * FIRST_SHARE * self._first_cut / step))
         ranked = sorted(outlooks, key=lambda key: outlooks[key].expected)[:places]
-        contenders = [key for key in ranked if outlooks[key].hoped <= outlooks[ranked[0]].expected]
+        pace = median(outlooks[key].rate for key in ranked)
+        contenders = [key for key in ranked if outlooks[key].can_catch(outlooks[ranked[0]], pace)]
         # Those that are best as they stand go on too: a noisy curve has flat stretches, which hide its rate.
         standing = sorted(outlooks, key=lambda key: outlooks[key].best)[: max(1, places // 6)]
         kept = {*contenders, *standing, *self._leaders}
@@ -223,7 +232,7 @@ class Stopper:
         if own is None or rival is curve:
             return False
         theirs = rival.outlook(min(step, rival.steps[:count][-1]), horizon)
-        return theirs is not None and own.best > theirs.best and own.hoped > theirs.expected
+        return theirs is not None and own.best > theirs.best and not own.can_catch(theirs)
 
 
 def _best(curve: Curve) -> float:

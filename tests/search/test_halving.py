@@ -93,6 +93,11 @@ def test_a_trial_that_is_behind_but_falling_faster_overtakes():
     assert sweep([*[falling(1.5 + key / 100, 0.5) for key in range(15)], falling(1.0, 1.42)])[-1] == 32
 
 
+def test_a_trial_on_a_brief_plateau_is_not_cut_for_it():
+    pausing = [2.9, 2.89, *falling(0.9)[2:]]
+    assert sweep([*[falling(1 + key / 100) for key in range(4)], pausing])[-1] == 32
+
+
 def test_maximising_mirrors_minimising():
     curves = noisy(0)
     assert sweep([[-value for value in curve] for curve in curves], maximize=True) == sweep(curves)
@@ -116,7 +121,7 @@ def test_ties_fall_the_same_way_in_any_order_of_keys():
             halving.release(key)
         return {key for key, _ in iter(halving.next, None)}
 
-    assert continued("abcdefgh") == continued("hgfedcba") == set("abcd")
+    assert continued("abcdefgh") == continued("hgfedcba") == set("abcde")
 
 
 def test_a_leader_that_diverges_hands_its_place_to_the_next_best():
