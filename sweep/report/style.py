@@ -75,7 +75,7 @@ class Range:
             plot.set_yscale("log")
             log_ticks(plot.yaxis, self.low, self.high)
         else:
-            plot.yaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+            plot.yaxis.set_major_locator(ticker.MaxNLocator(8, steps=[1, 2, 5, 10]))
         plot.set_ylim(self.low, self.high)
 
 

@@ -148,7 +148,8 @@ class Survey:
     @cached_property
     def _decimals(self) -> int:
         scores = [standing.score or 0.0 for standing in self.standings[:10] if standing.healthy] or [1.0]
-        decimals = 3 - math.floor(math.log10(abs(statistics.median(scores)) or 1.0))
+        size = math.floor(math.log10(abs(statistics.median(scores)) or 1.0))
+        decimals = 4 - size if size >= 0 else 3 - size
         spread = max(scores) - min(scores)
         return max(0, decimals + (0 < spread < 30 * 10**-decimals))
 

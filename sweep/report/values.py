@@ -14,8 +14,9 @@ def beyond(axis: Axis, way: int) -> float | None:
     if _multiplies(axis):
         ratio = min(max((max(end, inner) / min(end, inner)) ** share, 1.5), 10) if inner != end else 2
         ratio = min(ratio, 3) if axis.is_learning_rate or _whole(axis) else ratio
-        # 1.1 makes 0.003 × 3 round to 0.01.
-        value = rounded(end * ratio**way * 1.1, 1) if ratio >= 2.9 and not _whole(axis) else end * ratio**way
+        value = end * ratio**way
+        if ratio >= 2.9 and not _whole(axis):
+            value = rounded(1.1 * value if way > 0 else value, 1)  # 0.001, 0.003, 0.01
     else:
         value = end + way * (abs(end - inner) * share or (1 if _whole(axis) else 0.2))
     if limits := axis.declared:
@@ -47,11 +48,11 @@ def between(axis: Axis, low: float, high: float) -> float | None:
 
 def _multiplies(axis: Axis) -> bool:
     low, high = float(axis.values[0]), float(axis.values[-1])
-    if axis.declared and axis.declared.log:
+    if axis.is_learning_rate or (axis.declared and axis.declared.log):
         return low > 0
     if _whole(axis):
         return low >= 8 and (axis.log or high in (low, 2 * low))
-    return low > 0 and (axis.is_learning_rate or (axis.log and low < 0.05))
+    return axis.log and low < 0.05
 
 
 def _whole(axis: Axis) -> bool:
@@ -66,7 +67,7 @@ def _tidy(axis: Axis, value: float, distance: float) -> float:
     """With the fewest digits that move `value` by only a little of its `distance` from the values tried."""
     if _whole(axis):
         least = axis.declared.multiple if axis.declared and value >= axis.declared.multiple else 1
-        units = (50, 10) if all(float(tried) % 10 == 0 for tried in axis.values) else (256, 64, 16, 8)
+        units = (50, 10) if all(float(tried) % 5 == 0 for tried in axis.values) else (256, 64, 16, 8)
         near = (round(value / unit) * unit for unit in units if unit % least == 0)
-        return next((n for n in near if abs(n - value) <= distance / 5), round(value / least) * least)
-    return next(r for digits in range(1, 18) if abs((r := rounded(value, digits)) - value) <= distance / 5)
+        return next((n for n in near if abs(n - value) <= distance / 6), round(value / least) * least)
+    return next(r for digits in range(1, 18) if abs((r := rounded(value, digits)) - value) <= distance / 6)

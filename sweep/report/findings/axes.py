@@ -32,17 +32,22 @@ def trend(survey: Survey, fits: Sequence[Effects], axis: Axis, way: int) -> bool
     return False
 
 
+def at_end(survey: Survey, axis: Axis, way: int) -> bool:
+    """Whether the best value is the largest (1) or smallest (-1) tried; if drawn, in the last fifth."""
+    best = survey.entries[0].params
+    if not axis.ordered or axis.name not in best or len(axis.values) < 2:
+        return False
+    start, end = (axis.position(axis.values[::way][index]) for index in (0, -1))
+    return (end - axis.position(best[axis.name])) / (end - start) <= (0.2 if axis.edges else 0)
+
+
 def edges(survey: Survey, fits: Sequence[Effects]) -> Iterator[Finding]:
     """The best value is the last one tried, and scores were still getting better on the way there."""
     best = survey.entries[0]
     for axis, way in itertools.product(survey.axes, (1, -1)):
-        if not axis.ordered or axis.name not in best.params or len(axis.values) < 2:
+        if not at_end(survey, axis, way) or beyond(axis, way) is None:
             continue
-        value, end = best.params[axis.name], axis.values[-1 if way > 0 else 0]
-        span = axis.position(axis.values[-1]) - axis.position(axis.values[0])
-        near = abs(axis.position(end) - axis.position(value)) <= (0.2 * span if axis.edges else 0)
-        if not near or beyond(axis, way) is None:
-            continue
+        value, end = best.params[axis.name], axis.values[::way][-1]
         climbing = trend(survey, fits, axis, way) and any(_last_step(e, axis, way).p < 0.1 for e in fits)
         if climbing or _beats_neighbour(survey, axis, way):
             side = "largest" if way > 0 else "smallest"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import special
 
-from sweep.report.findings.axes import trend
+from sweep.report.findings.axes import at_end, trend
 from sweep.report.findings.effects import Effects, Estimate
 from sweep.report.findings.finding import Finding, Kind
 from sweep.report.survey import Floats, Survey
@@ -95,13 +95,17 @@ def underfit(survey: Survey, fits: Sequence[Effects]) -> Iterator[Finding]:
             ends.append((training[-1], validation[-1]))
     if not ends or statistics.median(v - t - 0.03 * abs(v) for t, v in ends) > 0:
         return
-    helping = {a.name: a.capacity for a in survey.axes if a.capacity and trend(survey, fits, a, a.capacity)}
+    helping = {
+        axis.name: axis.capacity
+        for axis in survey.axes
+        if axis.capacity and at_end(survey, axis, axis.capacity) and trend(survey, fits, axis, axis.capacity)
+    }
     if helping:
         ways = [f"{'larger' if way > 0 else 'smaller'} {name}" for name, way in helping.items()]
         yield Finding(
             Kind.UNDERFIT,
             "The best trials underfit.",
-            f"The winner does about as well on new data ({survey.show(ends[0][1])}) as on its training data "
+            f"The winner does little or no worse on new data ({survey.show(ends[0][1])}) than in training "
             f"({survey.show(ends[0][0])}), and scores improve with {' and '.join(ways)}. "
             "There is room for more capacity.",
             helping,
