@@ -1,0 +1,42 @@
+"""Where a cluster is. Ray itself would start a cluster for some addresses, and retry others for minutes."""
+
+import os
+import re
+import socket
+
+from sweep.errors import SweepError
+
+AUTO = "auto"
+ON_A_NODE = (
+    "Run sweep on a machine of the cluster; `ray start --address=HOST:PORT --num-cpus=0` makes this one such."
+)
+_SECONDS = 3
+
+
+def reach(typed: str) -> str:
+    """A HOST:PORT at which something listens, or `auto` for the cluster that this machine belongs to."""
+    address, source = typed, f"--ray {typed}"
+    if typed == AUTO and os.environ.get("RAY_ADDRESS"):
+        address = os.environ["RAY_ADDRESS"]
+        source = f"RAY_ADDRESS={address}"
+    if address == AUTO:
+        return address
+    if "://" in address:
+        raise SweepError(
+            f"{source}: give the HOST:PORT that `ray start --head` printed (usually port 6379), not that of "
+            f"Ray Client or the dashboard. {ON_A_NODE}"
+        )
+    match = re.fullmatch(r"(?:\[([\w:.]+)\]|([\w.-]+)):(\d{1,5})", address, re.ASCII)
+    if not match or not 0 < int(match[3]) < 2**16:
+        raise SweepError(
+            f"{source} is not the address of a running cluster. Give HOST:PORT, as in 10.0.0.5:6379, "
+            "or auto. sweep never starts a cluster: for this machine alone, leave --ray out."
+        )
+    try:
+        socket.create_connection((match[1] or match[2], int(match[3])), _SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise SweepError(
+            f"{source}: cannot reach a Ray cluster there ({getattr(error, 'strerror', None) or error}). "
+            "Check the address with `ray status`, or start a cluster with `ray start --head`."
+        ) from None
+    return address

@@ -1,0 +1,120 @@
+"""A pool in a process of its own, which is Ray's driver.
+
+Ray takes over its process: it replaces signal handlers, writes to the terminal from C++, and exits
+without unwinding when it loses its head. None of that may happen to the one writer of a study.
+"""
+
+import contextlib
+import os
+import pkgutil
+import subprocess
+import sys
+import traceback
+from multiprocessing.connection import Connection, Pipe
+from typing import Any
+
+from sweep.errors import SweepError
+from sweep.run.guard import die_with_parent
+from sweep.run.pool import Event, Job
+from sweep.run.progress import say
+
+CLOSING_SECONDS = 10
+_ENVIRONMENT = {
+    "RAY_ADDRESS": "",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_AUTO_CONNECT": "0",  # or a call without a connection starts a cluster
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or, under `uv run`, Ray uploads the whole working folder
+}
+
+
+def lost(address: str) -> SweepError:
+    return SweepError(
+        f"lost the Ray cluster at {address}. The study is safe: the same command carries on once the "
+        "cluster is back, and so does the command without --ray."
+    )
+
+
+class Driver:
+    """A `Pool` that passes each call on to `opener(address, say, *arguments)` in the other process."""
+
+    def __init__(self, address: str, opener: str, *arguments: object) -> None:
+        self._address = address
+        self._line, far = Pipe()
+        with far:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", f"from {__name__} import main; main()", str(far.fileno())],
+                pass_fds=[far.fileno()],
+                env=os.environ | _ENVIRONMENT,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        try:
+            self._call(opener, address, *arguments)
+        except BaseException:
+            self._process.kill()
+            self.close()
+            raise
+
+    def supply(self, data: str | None) -> None:
+        self._call("supply", data)
+
+    def reserve(self, alone: bool) -> bool:
+        return bool(self._call("reserve", alone))
+
+    def unreserve(self) -> None:
+        self._call("unreserve")
+
+    def start(self, job: Job) -> str:
+        return str(self._call("start", job))
+
+    def cancel(self, trial: int) -> None:
+        self._call("cancel", trial)
+
+    def poll(self, timeout: float) -> list[tuple[int, Event]]:
+        return list(self._call("poll", timeout))
+
+    def close(self) -> None:
+        self._line.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(CLOSING_SECONDS)
+        self._process.kill()
+        self._process.wait()
+
+    def _call(self, method: str, *arguments: object) -> Any:
+        try:
+            self._line.send((method, arguments))
+            lines, result = self._line.recv()
+        except (EOFError, OSError):
+            raise lost(self._address) from None
+        for line in lines:
+            say(line)
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+
+def main() -> None:
+    die_with_parent()
+    line: Connection[Any, Any] = Connection(int(sys.argv[1]))
+    said: list[str] = []
+    pool = None
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            method, arguments = line.recv()
+            result: object = None
+            try:
+                if pool is None:
+                    pool = pkgutil.resolve_name(method)(arguments[0], said.append, *arguments[1:])
+                else:
+                    result = getattr(pool, method)(*arguments)
+            except SweepError as error:
+                result = error
+            except Exception:  # as text, since the coordinator could not unpickle one of Ray's
+                result = RuntimeError(f"in the Ray driver:\n{traceback.format_exc()}")
+            line.send((said, result))
+            said.clear()
+    if pool is not None:
+        pool.close()
+    os._exit(0)  # Ray's exit handlers only wait for logs, which are not shown

@@ -1,0 +1,164 @@
+"""The connection to Ray: which nodes can be used, and seats on them."""
+
+import os
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any
+
+import ray
+
+from sweep.errors import SweepError
+from sweep.phrases import counted
+from sweep.run.cluster import installation
+from sweep.run.cluster.address import AUTO, ON_A_NODE
+from sweep.run.cluster.claim import Claim, Node
+from sweep.run.cluster.driver import lost
+from sweep.run.cluster.seat import Seat
+from sweep.run.pool import Program
+
+JOINING_SECONDS = 10
+INSPECTION_SECONDS = 20  # a node that takes longer is treated as one that joins later
+SURVEY_SECONDS = 1
+_NODE_ID = "ray.io/node-id"
+# Ray would SIGKILL a dying seat's children: the guard and the janitor, whose work begins just then.
+_SEAT_ENVIRONMENT = {"env_vars": {"RAY_kill_child_processes_on_worker_exit": "false"}}
+
+
+class Cluster:
+    def __init__(self, address: str, say: Callable[[str], None], program: Program) -> None:
+        self.address, self._say, self._program = address, say, program
+        packages = dict.fromkeys(["sweep", program.entry.partition(":")[0].partition(".")[0]])
+        self._expected = {package: installation.fingerprint(package) for package in packages}
+        self._run = uuid.uuid4().hex[:12]
+        self.nodes: dict[str, Node] = {}  # those that are alive and fit for trials
+        self.gone: set[str] = set()  # dead or barred
+        self._barred: dict[str, str] = {}  # id -> the problem, with the node's name
+        self._inspections: dict[str, Future[Any]] = {}
+        _join(address)
+        ray.cloudpickle.register_pickle_by_value(installation)
+        self._inspect = ray.remote(num_cpus=0, max_calls=1, max_retries=0)(installation.inspect)
+        self._seat = ray.remote(max_concurrency=2, runtime_env=_SEAT_ENVIRONMENT)(Seat)
+        self._home = ray.get_runtime_context().get_node_id()
+        self._listed: dict[str, Any] = {}
+        self._listing: Future[Any] = _in_background(ray.nodes)
+        problems: list[str] = []
+        deadline = time.monotonic() + INSPECTION_SECONDS
+        while (self._inspections or not self._listed) and time.monotonic() < deadline:
+            time.sleep(0.02)
+            self._read_listing()
+            problems += self._read_inspections()
+        if problems:
+            others = f" ({counted(len(problems) - 1, 'other node')} too)" if problems[1:] else ""
+            raise SweepError(
+                f"{problems[0]}{others}. Install the same sweep on every node, in the environment that runs "
+                "`ray start`."
+            )
+
+    def survey(self) -> None:
+        """Take note of nodes that have joined or died. Never waits."""
+        self._read_listing()
+        for problem in self._read_inspections():
+            self._say(f"WARNING: {problem}. It gets no trials.")
+        if self._barred and not self.nodes and not self._inspections:
+            raise SweepError(
+                f"no usable node is left: {list(self._barred.values())[-1]}. "
+                "Put that right; the same command carries on."
+            )
+
+    def bar(self, node: str, problem: str) -> None:
+        if node not in self._barred:
+            self._say(f"WARNING: {self._bar(node, problem)}. It gets no more trials.")
+
+    def name(self, node: str) -> str:
+        return str(self._listed[node]["NodeName"]) if node in self._listed else "a new node"
+
+    def hire(self, claim: Claim) -> tuple[Any, Any]:
+        """A seat, and a reference to its `Place`, which is ready once Ray has found room for it."""
+        selector = {_NODE_ID: f"!in({','.join(self._barred)})"} if self._barred else None
+        seat = self._seat.options(
+            num_cpus=claim.cpus, num_gpus=claim.gpus, scheduling_strategy="SPREAD", label_selector=selector
+        ).remote()
+        return seat, seat.open.remote(self._run, self._program, claim.threads, self._expected)
+
+    def dismiss(self, seat: Any) -> None:
+        ray.kill(seat)
+
+    def _read_listing(self) -> None:
+        if not self._listing.done():
+            return
+        if self._listing.exception():
+            raise lost(self.address)
+        self._listed = {entry["NodeID"]: entry for entry in self._listing.result()}
+        self._listing = _in_background(ray.nodes, after=SURVEY_SECONDS)
+        for node, entry in self._listed.items():
+            if not entry["Alive"]:
+                if node == self._home:
+                    raise lost(self.address)
+                self.gone.add(node)
+                self.nodes.pop(node, None)
+                self._inspections.pop(node, None)
+            elif entry["Resources"].get("CPU") and not any(
+                node in known for known in (self.nodes, self.gone, self._inspections)
+            ):
+                inspect = self._inspect.options(label_selector={_NODE_ID: node})
+                self._inspections[node] = inspect.remote(self._expected).future()
+
+    def _read_inspections(self) -> list[str]:
+        problems = []
+        for node in [node for node, inspection in self._inspections.items() if inspection.done()]:
+            inspection, resources = self._inspections.pop(node), self._listed[node]["Resources"]
+            error = inspection.exception()
+            if error and not isinstance(error, ray.exceptions.RayTaskError):
+                continue  # the node is probably dying; if not, it is asked again
+            found = last_line(error) if error else inspection.result()
+            if isinstance(found, str):
+                problems.append(self._bar(node, found))
+            else:
+                cpus, gpus = max(1, int(resources["CPU"])), int(resources.get("GPU", 0))
+                self.nodes[node] = Node(node, self.name(node), cpus, gpus, found)
+        return problems
+
+    def _bar(self, node: str, problem: str) -> str:
+        self.gone.add(node)
+        self.nodes.pop(node, None)
+        self._barred[node] = f"node {self.name(node)} cannot run trials: {problem}"
+        return self._barred[node]
+
+
+def last_line(error: BaseException) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[-1].strip().rstrip(".")[:300]
+
+
+def _join(address: str) -> None:
+    os.chdir("/")  # Ray puts this folder on every node's import path, and the user's may have a sweep.py
+    joining = _in_background(lambda: ray.init(address, log_to_driver=False, configure_logging=False))
+    if not wait([joining], JOINING_SECONDS).done:
+        why = f"no answer in {JOINING_SECONDS} s"
+    elif error := joining.exception():
+        why = " ".join(str(error).split()).rstrip(".")[:400]
+        if address == AUTO and isinstance(error, ConnectionError):
+            why = "none is running on this machine"
+    else:
+        return
+    raise SweepError(
+        f"--ray {address}: cannot join a Ray cluster ({why}). Check it with `ray status`, or start one with "
+        f"`ray start --head`. {ON_A_NODE}"
+    )
+
+
+def _in_background(call: Callable[[], Any], after: float = 0) -> Future[Any]:
+    """Ray waits for a silent head for a minute or more, and cannot be interrupted."""
+    future: Future[Any] = Future()
+
+    def run() -> None:
+        time.sleep(after)
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
