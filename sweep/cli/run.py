@@ -27,8 +27,8 @@ class _Run(click.Command):
         rest = super().parse_args(ctx, args)
         if len(ctx.params.get("command") or ()) > after:
             raise click.UsageError(
-                f"{ctx.params['command'][0]!r} is not expected here. Join an axis's values with commas and no "
-                "spaces (64,128), and put your own command after --.",
+                f"{ctx.params['command'][0]!r} is not expected here. Join an axis's values with commas "
+                "and no spaces (64,128), and put your own command after --.",
                 ctx,
             )
         return rest
@@ -196,7 +196,7 @@ def _print_results(study: "Study", no_report: bool) -> None:
             printable(
                 f"{counted(len(study.last_run.failed), 'trial')} failed. Trial {first.trial}: {first.cause}\n"
                 f"{tail(study.paths.log(first.trial))}"
-                f"See `sweep logs {first.trial} --study {name}`. Add --retry-failed to run the failed ones again."
+                f"See `sweep logs {first.trial} --study {name}`. Add --retry-failed to run them again."
             ),
             err=True,
         )

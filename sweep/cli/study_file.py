@@ -51,7 +51,7 @@ def read_study_file(path: Path, context: click.Context) -> StudyFile:
 
 
 def _load(path: Path) -> dict[str, tuple[int, Any]]:
-    """Key -> its line and value. All scalars stay text, so that they mean what they would on the command line."""
+    """Key -> its line and value. Scalars stay text, to mean what they would on the command line."""
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 

@@ -36,7 +36,8 @@ def admit(name: str, old: Memory, new: Memory, accept_change: bool) -> None:
     if old.revision != new.revision and not accept_change:
         what = "the built-in model" if old.kind == "model" else f"the code of {_summary(old)}"
         raise SweepError(
-            f"{what} has changed since study {name!r} was last run (revision {old.revision}, now {new.revision}). "
+            f"{what} has changed since study {name!r} was last run "
+            f"(revision {old.revision}, now {new.revision}). "
             "Name a new study with --study, or add --accept-change if the results stay comparable."
         )
 

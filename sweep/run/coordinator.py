@@ -176,9 +176,8 @@ class Coordinator:
             strikes = self._strikes[attempt.trial]
             retry = strikes.judge(outcome, running.last_step, event["shared"], bool(self.task.saves))
             if retry is not Retry.NO:
-                say(
-                    f"trial {attempt.trial}: {cause}. It will be tried again{' alone' * (retry is Retry.ALONE)}."
-                )
+                how = " alone" if retry is Retry.ALONE else ""
+                say(f"trial {attempt.trial}: {cause}. It will be tried again{how}.")
                 self._retries[retry].append((running.point, running.until))
                 self._close(running, State.INTERRUPTED, cause)
                 return

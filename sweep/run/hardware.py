@@ -70,7 +70,7 @@ def torch_problem(cuda: str | None, driver: int, capability: float) -> str:
     if major > driver:
         return f"the installed torch needs CUDA {cuda}, and the driver runs only CUDA {driver}"
     if major >= 13 and capability < 7.5:
-        return f"the installed torch uses CUDA {cuda}, which has dropped cards of compute capability {capability}"
+        return f"the installed torch uses CUDA {cuda}, which has dropped compute capability {capability}"
     return ""
 
 

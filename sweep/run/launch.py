@@ -28,7 +28,7 @@ from sweep.run.progress import Progress, say
 from sweep.run.verdict import Fuse
 from sweep.search.plan import Plan, Point, make_plan
 from sweep.search.recall import Recall, Request
-from sweep.search.sampling import draw
+from sweep.search.sampling import draw, grid
 from sweep.search.space import parse_axes
 from sweep.store import lock
 from sweep.store.format import Attempt, Memory
@@ -107,7 +107,8 @@ def _survey(order: Order, existed: bool) -> _Survey:
     maximize = direction(metric, remembered if order.maximize is None else order.maximize)
     if task.kind == "model" and (metric, maximize) != ("val_loss", False):
         raise SweepError("the built-in model minimises val_loss. --metric and --maximize are for own code.")
-    parse_axes(request.axes, task.params)  # before the slow reading of a corpus
+    # Mistakes in the axes come to light before the slow reading of a corpus.
+    (grid if request.kind == "grid" else parse_axes)(request.axes, task.params)
     description = task.describe(order.paths.data)
     memory = Memory(
         kind=task.kind,
@@ -179,7 +180,6 @@ def _pool(order: Order, survey: _Survey) -> Pool:
 def _train(order: Order, survey: _Survey, pool: Pool, began: float) -> tuple[bool, Iterable[Point]]:
     paths, task, request = order.paths, order.task, order.request
     memory, plan, ledger, owed = survey.memory, survey.plan, survey.ledger, survey.owed
-    deadline = began + (order.max_time or math.inf)
     with closing(Writer(paths, memory, survey.attempts)) as writer:
         if survey.starts_over:
             writer.clear()
@@ -210,6 +210,7 @@ def _train(order: Order, survey: _Survey, pool: Pool, began: float) -> tuple[boo
             fuse=Fuse(proven=request.retry_failed and best is not None),
             trial_timeout=order.trial_timeout,
         )
+        deadline = time.monotonic() + (order.max_time or math.inf)
         with _signals() as caught, progress:
             finished = coordinator.run(lambda: bool(caught) or time.monotonic() > deadline)
     states = Counter(ledger.attempts(key)[-1].state for key in coordinator.ended)

@@ -83,7 +83,8 @@ def place(hardware: Hardware, asked: Machines, needs: Needs) -> Placement:
     threads = asked.threads or (1 if needs.kind == "model" else max(1, hardware.cores // slots))
     used = {uuid for _, uuid in targets}
     names = [f"{_label(gpu, hardware)} ({gpu.name})" for gpu in gpus if gpu.uuid in used]
-    reason = f"{counted(len(targets), 'worker')} of {counted(threads, 'thread')} on {', '.join(names) or 'the CPU'}: {why}."
+    where = ", ".join(names) or "the CPU"
+    reason = f"{counted(len(targets), 'worker')} of {counted(threads, 'thread')} on {where}: {why}."
     return Placement([Slot(name, threads, uuid) for name, uuid in targets], reason, warnings)
 
 
@@ -98,14 +99,14 @@ def _usable(hardware: Hardware, asked: Machines, needs: Needs) -> tuple[list[Gpu
         return [], "CUDA_VISIBLE_DEVICES hides every GPU" if hardware.gpus else "no GPU found", []
     # A command may run in another environment, and a function on a named GPU may not use torch.
     if hardware.torch_problem and (needs.kind == "model" or (needs.kind == "function" and not asked.gpus)):
-        problem = f"{gpus[0].name} cannot be used: {hardware.torch_problem}. Install a build that suits it (pytorch.org)"
+        problem = f"{gpus[0].name} cannot be used: {hardware.torch_problem}. Install a build that suits it"
         if asked.gpus:
             raise SweepError(f"{problem}, or use --gpus none.")
         return [], "torch cannot use the GPU", [f"{problem}. TRAINING ON THE CPU INSTEAD."]
     busy = [] if asked.gpus else [gpu for gpu in gpus if _is_busy(gpu, needs)]
     warnings = [
-        f"leaving {_label(gpu, hardware)} alone: others have filled it ({(gpu.free or 0) / _GIB:.1f} GiB free). "
-        "Name it with --gpus to use it anyway."
+        f"leaving {_label(gpu, hardware)} alone: others have filled it "
+        f"({(gpu.free or 0) / _GIB:.1f} GiB free). Name it with --gpus to use it anyway."
         for gpu in busy
     ]
     return [gpu for gpu in gpus if gpu not in busy], "every GPU is busy", warnings

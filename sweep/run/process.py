@@ -14,6 +14,7 @@ from sweep.run.pool import Event, Job, Outcome, Program
 from sweep.run.worker import explain_exit
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
+_MARK = "SWEEP_WORKER"  # in the environment of all that descends from one worker
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Slot:
 
 
 class WorkerProcess:
-    """Call `read` whenever `lifeline` is readable, or `channel` while it is `talking`, as long as it is `alive`."""
+    """While it is `alive`, call `read` whenever `lifeline` is readable, or `channel` if it is `talking`."""
 
     def __init__(self, slot: Slot, program: Program) -> None:
         self.slot, self._program = slot, program
@@ -42,6 +43,7 @@ class WorkerProcess:
             **dict.fromkeys(_THREAD_LIMITS, str(slot.threads)),
             "PYTHONUNBUFFERED": "1",
         }
+        self._mark = environment[_MARK] = os.urandom(8).hex()
         if slot.gpu is not None:
             environment["CUDA_VISIBLE_DEVICES"] = slot.gpu
         fds = [far_lifeline.fileno(), far_channel.fileno()]
@@ -117,10 +119,21 @@ class WorkerProcess:
         self.lifeline.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(GRACE + 1)
-        with contextlib.suppress(OSError):  # all that is left if the guard itself was killed
-            os.killpg(self._process.pid, signal.SIGKILL)
+        if self._process.returncode is None or self._process.returncode < 0:
+            self._kill_strays()
         self.channel.close()
         return self._process.wait()
+
+    def _kill_strays(self) -> None:
+        """The guard itself was killed, or is stuck, so its work is done here."""
+        import psutil
+
+        with contextlib.suppress(OSError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        for process in psutil.process_iter(["environ"]):
+            if (process.info["environ"] or {}).get(_MARK) == self._mark:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
 
 
 def _receive(source: socket.socket) -> bytes | None:

@@ -111,7 +111,8 @@ class CommandTask(_OwnFiles):
             raise SweepError("the command has {steps}. Say how many with --steps.")
         known = names | {"dir", "seed", "steps"}
         return [
-            f"Warning: {{{name}}} names no parameter, so it goes to the script as it is. {nearest(name, sorted(known))}"
+            f"Warning: {{{name}}} names no parameter, so it goes to the script as it is. "
+            f"{nearest(name, sorted(known))}"
             for name in sorted(self._whole - known)
             if re.fullmatch(r"[A-Za-z_][\w.-]*", name)
         ]

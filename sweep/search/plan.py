@@ -8,9 +8,9 @@ from functools import cached_property
 from sweep.errors import SweepError
 from sweep.params import Config, config_key, show
 from sweep.ranking import Standing
-from sweep.search.recall import Recall, Request, Search, Top, complete
+from sweep.search.recall import Recall, Request, Top, complete
 from sweep.search.sampling import draw, grid
-from sweep.search.space import MAX_POINTS, Axis, Values, label, parse_axes
+from sweep.search.space import MAX_POINTS, Axis, Values, parse_axes
 from sweep.task import Task
 
 PointKey = tuple[str, int]
@@ -87,7 +87,8 @@ def make_plan(
         raise SweepError(f"--trials times --repeats is above the limit of {MAX_POINTS:,} points. Lower one.")
     configs: Iterable[Config]
     if request.kind == "grid":
-        configs = _grid(plan, search)
+        resolved = map(task.resolve, grid(search.space, task.params, len(seeds)))
+        configs = {config_key(config): config for config in resolved}.values()
     elif request.kind == "random":
         configs = _random(plan, wanted, chosen_by)
         if len(configs) < wanted:
@@ -102,16 +103,6 @@ def make_plan(
         ]
         plan = replace(plan, unchosen=max(0, wanted - len(configs)))
     return replace(plan, points=[point for config in configs for point in plan.points_of(config)])
-
-
-def _grid(plan: Plan, search: Search) -> Iterable[Config]:
-    lists = {name: axis for name, axis in plan.space.items() if isinstance(axis, Values)}
-    for name in plan.space.keys() - lists.keys():
-        typed = label(name, plan.task.params, search.space[name])
-        raise SweepError(
-            f"{typed} is a range, and a grid needs values. Say how many ({typed}:4), or use `sweep run random`."
-        )
-    return {config_key(c): c for c in map(plan.task.resolve, grid(lists, len(plan.seeds)))}.values()
 
 
 def _random(plan: Plan, wanted: int, chosen_by: Mapping[str, str]) -> list[Config]:

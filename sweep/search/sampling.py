@@ -3,14 +3,24 @@
 import hashlib
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from sweep.errors import SweepError
-from sweep.params import Config
-from sweep.search.space import MAX_POINTS, Axis, Values
+from sweep.params import Config, Param
+from sweep.search.space import MAX_POINTS, Axis, Spec, Values, label, parse_axes
 
 
-def grid(space: Mapping[str, Values], repeats: int = 1) -> Iterator[Config]:
+def grid(axes: Mapping[str, Spec], params: Sequence[Param], repeats: int = 1) -> Iterator[Config]:
+    """Refuses a grid that cannot be made at once, and builds the rest only as it is read."""
+    space: dict[str, Values] = {}
+    for name, axis in parse_axes(axes, params).items():
+        if not isinstance(axis, Values):
+            typed = label(name, params, axes[name])
+            raise SweepError(
+                f"{typed} is a range, and a grid needs values. "
+                f"Say how many ({typed}:4), or use `sweep run random`."
+            )
+        space[name] = axis
     size = math.prod(len(axis.values) for axis in space.values()) * repeats
     if size > MAX_POINTS:
         raise SweepError(

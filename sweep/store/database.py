@@ -111,5 +111,6 @@ def _reading_url(text: str) -> Iterator[Query]:
     except (sqlalchemy.exc.SQLAlchemyError, ImportError) as error:
         cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
         raise SweepError(
-            f"cannot read a study at {url.set(query={})}: {cause}. Check the address, and that its driver is installed."
+            f"cannot read a study at {url.set(query={})}: {cause}. "
+            "Check the address, and that its driver is installed."
         ) from None

@@ -11,7 +11,10 @@ from dataclasses import dataclass, field
 
 from sweep.params import Config, Value, is_number
 
-_INSERT = "INSERT OR REPLACE INTO trial_params (trial_id, param_name, param_value, distribution_json) VALUES (?, ?, ?, ?)"
+_INSERT = (
+    "INSERT OR REPLACE INTO trial_params (trial_id, param_name, param_value, distribution_json) "
+    "VALUES (?, ?, ?, ?)"
+)
 
 
 @dataclass
@@ -59,7 +62,7 @@ class Mirror:
             self._columns.setdefault(name, _Column()).distribution = text
 
     def expect(self, configs: Iterable[Config]) -> None:
-        """Make room for configurations that are to come, so that the mirror is rewritten once, not for each."""
+        """Make room for configurations to come, so that the mirror is rewritten once, not for each."""
         for config in configs:
             for name, value in config.items():
                 if name not in self._columns:

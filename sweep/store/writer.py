@@ -96,7 +96,8 @@ class Writer:
         with explained(self._db):
             if attempt.number not in self._rows:
                 cursor = self._sql.execute(
-                    "INSERT INTO trials (number, study_id, state, datetime_start) VALUES (?, ?, 'RUNNING', ?)",
+                    "INSERT INTO trials (number, study_id, state, datetime_start) "
+                    "VALUES (?, ?, 'RUNNING', ?)",
                     [attempt.number, self._study, _now()],
                 )
                 row = self._rows[attempt.number] = cursor.lastrowid or 0
@@ -118,7 +119,8 @@ class Writer:
         """The stored readings, by rising step."""
         with explained(self._db):
             rows = self._sql.execute(
-                "SELECT step, intermediate_value FROM trial_intermediate_values WHERE trial_id = ? ORDER BY step",
+                "SELECT step, intermediate_value FROM trial_intermediate_values "
+                "WHERE trial_id = ? ORDER BY step",
                 [self._rows[attempt.number]],
             )
             return {step: math.nan if value is None else value for step, value in rows}

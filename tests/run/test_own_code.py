@@ -1,0 +1,138 @@
+import json
+import subprocess
+
+import pytest
+
+import sweep
+from sweep.run.script import fill
+
+ECHO = """
+import json, os, sys
+print(json.dumps([sys.argv[1:], os.getcwd(), os.environ["OMP_NUM_THREADS"]]), file=open("calls.txt", "a"))
+print("epoch 1 val_loss", len(" ".join(sys.argv[2:])), "val_acc", len(sys.argv), file=sys.stderr)
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "config", "expected"),
+    [
+        (["a"], {"lr": 0.01, "n": "x y"}, ["a", "--lr=1e-2", "--n=x y"]),
+        (
+            ["m.lr={lr}", '{"k": {lr}}', "{other}", ""],
+            {"lr": 0.01},
+            ["m.lr=1e-2", '{"k": 1e-2}', "{other}", ""],
+        ),
+        (["{--on}", "{--off}"], {"on": True, "off": False}, ["--on"]),
+        (["{a}{seed}", "{dir}/m"], {"a": "{seed}"}, ["{seed}7", "d/m"]),
+    ],
+)
+def test_placeholders(command, config, expected):
+    assert fill(command, config, {"lr": "1e-2"}, {"dir": "d", "seed": 7, "steps": None}) == expected
+
+
+def test_values_arrive_as_typed_and_best_prints_the_winners_command(lab):
+    lab.write("echo.py", ECHO)
+    lab.env["SECRET_TOKEN"] = "hunter2-hunter2"
+    result = lab.run(
+        "grid -p lr=1e-3,0.10000 -p 'note=$(touch hacked); x' --threads 3 -- python echo.py {dir}"
+    )
+    arguments, folder, threads = min(map(json.loads, lab.calls()))
+    assert (arguments[1:], folder, threads) == (
+        ["--lr=1e-3", "--note=$(touch hacked); x"],
+        str(lab.folder),
+        "3",
+    )
+    assert "First reading: val_loss" in result.stderr and "epoch 1 val_loss" in result.stderr
+    best = json.loads(lab.sweep("best --json").stdout)
+    again = subprocess.run(
+        best["command"],
+        shell=True,
+        cwd=lab.folder,
+        env={**lab.env, "OMP_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert f"val_loss {best['score']:g} " in again.stderr
+    assert not (lab.folder / "hacked").exists()
+    assert not any(
+        b"hunter2" in path.read_bytes() for path in lab.folder.glob("studies/**/*") if path.is_file()
+    )
+
+
+def test_without_a_folder_trials_run_one_at_a_time_and_identical_curves_are_noticed(lab):
+    lab.write("echo.py", ECHO)
+    messages = lab.run("grid -p a=1,2 -- python echo.py").stderr
+    assert "1 worker" in messages and "identical curves" in messages
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("--repeats 2 -- python echo.py", "{seed}"),
+        ("--steps 2 -- python echo.py", "{steps}"),
+        ("-- python echo.py {steps}", "--steps"),
+        ("--metric val_acc -- python echo.py", "--maximize"),
+        ("--lr 0.1 -- python echo.py", "-p learning_rate=0.1"),
+        ("-- python missing.py", "there is no missing.py"),
+        ("-- no-such-program", "no such program"),
+        ("python echo.py", "after --"),
+        ("--function echo.py:jsn", "Did you mean json"),
+        ("-p a=3 -- python echo.py", "given twice"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_anything_is_written(lab, options, words):
+    lab.write("echo.py", ECHO)
+    assert words in lab.run(f"grid -p a=1,2 {options}", status=2).stderr
+    assert [path.name for path in lab.folder.iterdir()] == ["echo.py"]
+
+
+def test_maximising_is_remembered_and_a_wrong_metric_can_be_corrected(lab):
+    lab.write("echo.py", ECHO)
+    assert "val_acc" in lab.run("grid -p a=1 --metric wer -- python echo.py", status=1).stderr
+    lab.run("grid -p a=1,333 --maximize --metric val_loss -- python echo.py x")
+    lab.run("grid -p a=22 --study echo")
+    assert [trial["params"]["a"] for trial in lab.trials()] == [333, 22, 1]
+
+
+def test_a_flood_of_output_leaves_a_bounded_log(lab):
+    lab.write(
+        "flood.py",
+        """
+        import sys
+        for _ in range(100):
+            sys.stdout.buffer.write(b"\\xff\\x00x" * 350_000)
+        print("\\nval_loss 1.5")
+        """,
+    )
+    lab.run("grid -p a=1 -- python flood.py")
+    assert lab.trials()[0]["score"] == 1.5
+    log = (lab.folder / "studies/flood.files/trial-0/output.log").read_bytes()
+    assert len(log) < 70 * 2**20 and log.endswith(b"val_loss 1.5\n")
+
+
+def test_the_users_own_sweep_and_models_modules_are_theirs(lab):
+    lab.write("sweep.py", "OFFSET = 10")
+    lab.write("models/__init__.py", "SCALE = 2")
+    lab.write(
+        "train.py", "import sweep, models\ndef train(t): return sweep.OFFSET + models.SCALE * t.params['x']"
+    )
+    lab.function("grid -p x=1")
+    assert lab.trials()[0]["score"] == 12
+
+
+def test_python_api(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    offset = 5
+
+    def train(trial):
+        for step in (1, 2):
+            trial.log(step, train_loss=0.5)
+            trial.log(step=step, val_loss=offset + trial.params["width"] / step)
+
+    study = sweep.run_sweep("grid", {"width": [2, 4], "act": "relu,tanh"}, function=train, gpus="none")
+    assert (study.best.params["width"], study.best.score) == (2, 6)
+    frame = sweep.load_study("train").frame()
+    assert list(frame) == ["trial", "state", "seed", "global_step", "loss", "train_loss", "width", "act"]
+    assert len(frame) == 8 and set(frame["train_loss"]) == {0.5}
+    assert len([axes for axes in study.nested_plot("act", "width").axes if axes.has_data()]) == 2
+    assert len(sweep.run_sweep("grid", {"width": range(2, 7, 2)}, study="train").results.records) == 5
