@@ -27,6 +27,8 @@ PARTS = {
     "coordinator": ("coordinator.measure", "the cost of a trial against study.optimize"),
     "scale": ("scale.measure", "reading and reporting 10,000 trials against Optuna's load"),
     "commands": ("commands.measure", "every command, on a usual input and on a tenfold one"),
+    "kills": ("kills.measure", "a sweep killed at random instants against an undisturbed one"),
+    "slots": ("slots.measure", "how many simulated slots one coordinator keeps busy"),
     "stopping": ("replay.stopping", "early stopping against Optuna's pruners, replayed"),
     "tpe": ("replay.tpe", "TPE against random search, replayed"),
 }
