@@ -76,7 +76,9 @@ def generate(
     from sweep_seq2seq.generation import Decoding, Writer
 
     writer, how = Writer(model), Decoding(beam, temperature, seed, count, max_len)
-    for texts in [text] if text else _typed() if sys.stdin.isatty() else _piped():
+    # Bytes that are not text in this locale arrive as surrogates, which no tokeniser takes.
+    given = [argument.encode(errors="surrogateescape").decode(errors="replace") for argument in text]
+    for texts in [given] if given else _typed() if sys.stdin.isatty() else _piped():
         if unknown := writer.unknown(texts):
             listed = ", ".join(map(repr, unknown[:8])) + (
                 f" and {len(unknown) - 8:,} more" if unknown[8:] else ""

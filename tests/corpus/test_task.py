@@ -179,3 +179,8 @@ def test_real_corpora_load_with_no_options(data, target, pairs, text):
     read = sweep_seq2seq.task(SHARED / data, target and SHARED / target).recipe.files.read()
     assert len(read) == pairs
     assert any(text in line for line in read.targets)
+
+
+def test_sampling_more_candidates_than_there_are_tokens_is_no_new_point():
+    task = sweep_seq2seq.task("pairs.tsv")
+    assert task.resolve({"num_sampled": 512}) == task.resolve({}) != task.resolve({"num_sampled": 64})

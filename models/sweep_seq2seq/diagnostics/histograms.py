@@ -15,7 +15,7 @@ from torch import Tensor
 
 from sweep import atomic_write
 from sweep_seq2seq.diagnostics.finding import Verdict
-from sweep_seq2seq.diagnostics.model import SATURATED, Layer
+from sweep_seq2seq.diagnostics.model import Layer
 
 _WIDTH, _TOP, _ROW, _BOTTOM = 8.3, 1.35, 0.95, 0.35  # inches
 _COLOURS = {Verdict.OK: "#0b5cad", Verdict.WARNING: "#b26a00", Verdict.PROBLEM: "#c0392b"}
@@ -43,7 +43,7 @@ def write_histograms(path: Path, layers: Sequence[Layer], steps: int, configurat
         span = (float(np.floor(min(extremes, default=-1))), float(np.floor(max(extremes, default=0))) + 1)
         for layer, magnitudes, row in zip(layers, gradients, plots, strict=True):
             _draw_layer(layer, magnitudes, span, row)
-        titles = ("Weights", "Gradients, log₁₀ of their size", f"Activations (saturated past ±{SATURATED})")
+        titles = ("Weights", "Gradients, log₁₀ of their size", "Activations")
         for plot, title in zip(plots[0], titles, strict=True):
             place = plot.get_position()
             page.text(place.x0, place.y1 + 0.12 / height, title, weight="bold")

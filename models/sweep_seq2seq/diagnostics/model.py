@@ -48,9 +48,9 @@ class Layer:
         measured += "." if self.saturated is None else f", {saturated:.0%} saturated."
         if not ratio < 100:
             verdict, advice = Verdict.PROBLEM, "The gradient explodes: lower --learning-rate."
-        elif saturated > 0.5:
-            verdict = Verdict.of(saturated, 0.5, 0.9)
-            advice = "Units stuck at ±1 pass no gradient: lower --learning-rate."
+        elif saturated > 0.6:
+            verdict = Verdict.of(saturated, 0.6, 0.97)
+            advice = "Units at ±1 pass little gradient. Include a lower --learning-rate in the sweep."
         elif ratio < 1e-7:
             verdict = Verdict.WARNING if ratio else Verdict.PROBLEM
             advice = f"{'Almost no' if ratio else 'No'} gradient reaches this layer, so it does not learn."
@@ -109,7 +109,7 @@ class ModelCheck:
         )
         plain = {**self.config, "dropout": 0.0, "weight_decay": 0.0, "lr_decay": 1.0, "num_sampled": 0}
         losses = _train(self._learner(plain), lambda _: batch, FIT_STEPS, FITTED)
-        measured = f"A loss of {losses[-1]:.3g} on {examples} after {len(losses)} steps."
+        measured = f"A loss of {losses[-1]:.3f} on {examples} after {len(losses)} steps."
         if losses[-1] < FITTED:
             return Finding(subject, Verdict.OK, measured)
         # The optimiser's fault or the network's?
@@ -120,6 +120,8 @@ class ModelCheck:
             advice = f"Adam at {usual['learning_rate']} fits them, so change --learning-rate or --optimizer."
         elif len(again) < FIT_STEPS and math.isfinite(again[-1]):
             verdict, advice = Verdict.WARNING, "Time ran out before it could fit them: check a smaller model."
+        elif again[-1] < min(1.0, 0.9 * again[len(again) * 4 // 5]):
+            verdict, advice = Verdict.WARNING, "It is getting there, but slowly: the model may be too small."
         else:
             verdict = Verdict.PROBLEM
             advice = "The model cannot even memorise these: it is too small, too deep or broken."
