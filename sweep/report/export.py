@@ -84,7 +84,8 @@ def _columns(table: Table, bookkeeping: bool = False) -> dict[str, list[Value | 
         values = table.metrics[name].to_numpy()
         if np.isnan(values).all():
             continue
-        plain = is_measurement(str(name)) or not is_fixed(pd.factorize(values)[0], runs)
+        finite = pd.factorize(np.where(np.isfinite(values), values, np.nan))[0]
+        plain = is_measurement(str(name)) or not is_fixed(finite, runs)
         clash = name in params and not is_measurement(str(name))
         columns[exported.header(str(name), exported.METRIC, clash or not plain)] = values
     if bookkeeping:

@@ -123,7 +123,7 @@ class Reader:
         self._label = re.compile(self._name.pattern + _IS + _NUMBER, re.I)
         # Quick tests on raw lower-case bytes that any line with the label passes.
         plain = words(metric) if metric.isascii() else []
-        self._needles = [word.encode() for word in plain if word not in VALIDATION]
+        self._needles = [(b"val", b"dev") if word in VALIDATION else (word.encode(),) for word in plain]
         gap = r"(?:\x1b\[[0-?]{0,40}[@-~]|[^a-z0-9\n]){0,12}"
         self._sieve = re.compile(
             gap.join("(?:val|dev)[a-z]{0,7}" if w in VALIDATION else w for w in plain).encode()
@@ -180,7 +180,7 @@ class Reader:
             yield from ((line, b"") for line in filter(self._regex.search, text.split("\n")[:-1]))
             return
         lower = block.lower()
-        if not all(needle in lower for needle in self._needles):
+        if not all(any(needle in lower for needle in either) for either in self._needles):
             return
         while start < len(block) and (found := self._sieve.search(lower, start)):
             end = block.find(b"\n", found.end())
@@ -228,7 +228,8 @@ class Reader:
         earlier = map(_text, reversed(before.split(b"\n")[len(before) == _LOOK_BACK :]))
         for text in chain([line], takewhile(lambda text: not self._label.search(text), earlier)):
             if match := next(_whole(_TRAIN_LOSS, text), None):
-                return None if self._label.match(text, match.start()) else _value(match)
+                loss = _float(match["value"])  # one overflowed batch does not end a trial
+                return loss if math.isfinite(loss) and not self._label.match(text, match.start()) else None
         return None
 
     def _take_frame(self, seen: _Sighting, once: bool) -> None:

@@ -1,6 +1,8 @@
 import csv
 import io
 import math
+import subprocess
+import sys
 from dataclasses import replace
 
 import pandas as pd
@@ -157,3 +159,17 @@ def test_any_study_reads_back_exactly_and_holds_no_formula(read_back, points, me
     assert_same(read_back(table), table)
     for row in csv.reader(io.StringIO("".join(to_csv(table)), newline="")):
         assert all(math.isfinite(float(cell)) for cell in row if cell.startswith(tuple("=+-@\t\r")))
+
+
+def test_the_command_exports_a_real_study(tmp_path):
+    def sweep(*arguments):
+        return subprocess.run([sys.executable, "-m", "sweep", *arguments], cwd=tmp_path, capture_output=True)
+
+    script = "import sys; print('acc', 1 / float(sys.argv[1]))"
+    search = ["grid", "-p", "loss=0,2,4", "--metric", "acc", "--maximize", "--no-report", "--study", "s"]
+    sweep("run", *search, "--", sys.executable, "-c", script, "{loss}")
+    (tmp_path / "s.csv").write_bytes(sweep("export").stdout)
+    ours, back = (load([str(tmp_path / name)]).results for name in ("studies/s.db", "s.csv"))
+    assert (back.metric, back.maximize) == ("acc", True)
+    assert {r.params["loss"]: r.score for r in back.records} == {0: None, 2: 0.5, 4: 0.25}
+    assert [replace(r, seconds=None, cause="") for r in ours.records] == back.records

@@ -4,6 +4,8 @@ from pathlib import Path
 import optuna
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from sweep.errors import NothingToShow, SweepError
 from sweep.report.sources import load
@@ -64,6 +66,7 @@ SAVED = {
     ),
     "index": joined([["", *HEADER], *([str(i), *row] for i, row in enumerate(ROWS))]),
     "old index": joined([["Unnamed: 0", *HEADER], *([str(i), *row] for i, row in enumerate(ROWS))]),
+    "remarks": joined([[*HEADER, "Remarks"], [*ROWS[0], "slow"], *([*row, ""] for row in ROWS[1:])]),
     "total": CLEAN + "Average,5.5,,\n",
     "concatenated": joined([HEADER, *ROWS[:4], HEADER, *ROWS[4:]]),
     "half-written last row": CLEAN + "9000,1.2",
@@ -180,6 +183,30 @@ def test_another_metric_can_be_named_and_maximised():
 def test_a_file_that_cannot_be_read_names_the_cause(text, message):
     with pytest.raises(SweepError, match=message):
         read(text)
+
+
+CELLS = st.sampled_from(
+    ["", "0", "1", "2", "0.5", "0,5", "1e400", "9" * 30, "nan", "NA", "x", "complete", '"', "²"]
+)
+HEADINGS = st.sampled_from(
+    ["trial", "seed", "state", "epoch", "val_loss", "lr", "", "run", "sweep_objective", "sweep_unevaluated"]
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200, suppress_health_check=list(HealthCheck))
+@given(st.lists(HEADINGS, unique=True, max_size=5), st.sampled_from(",;"), st.data())
+def test_any_table_gives_a_sound_result_or_a_message(names, delimiter, data):
+    row = st.tuples(st.sampled_from(["1", "2", "3", "2.5", ""]), *[CELLS] * (len(names) + 1))
+    try:
+        table = read(
+            joined([["global_step", "loss", *names], *data.draw(st.lists(row, max_size=6))], delimiter)
+        )
+    except SweepError as error:
+        assert "log.csv" in str(error)
+        return
+    points = pd.MultiIndex.from_frame(table.curves[["trial", "step"]])
+    assert points.is_unique and points.is_monotonic_increasing
+    assert set(table.curves["trial"]) == {r.trial for r in table.results.records if r.step is not None}
 
 
 def test_keras_logs_are_a_trial_each_and_never_averaged():

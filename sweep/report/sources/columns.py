@@ -1,5 +1,6 @@
 """What a log's column is for, going by its name."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 
 from sweep.errors import SweepError, nearest
@@ -19,8 +20,9 @@ def is_step(name: str) -> bool:
     return spelling(name) in STEPS
 
 
-def is_index(name: str) -> bool:
-    return name.lower() in ("index", "level_0", "#") or name.startswith("Unnamed: ")
+def is_aside(name: str) -> bool:
+    """Row numbers and people's remarks, which are neither measured nor set."""
+    return bool(re.fullmatch(r"index|level_0|#|Unnamed: .*|(remark|note|comment)s?", name, re.I))
 
 
 def plain(name: str, beside: Sequence[str]) -> str:

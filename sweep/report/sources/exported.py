@@ -6,7 +6,7 @@ from typing import Any
 from sweep.errors import SweepError
 from sweep.metric import spelling
 from sweep.params import Value
-from sweep.report.sources.columns import is_index
+from sweep.report.sources.columns import is_aside
 from sweep.report.sources.sheet import Column
 from sweep.results import Record, State
 
@@ -22,7 +22,7 @@ _TAKEN = {spelling(name) for name in (*FIXED, *BOOKKEEPING, "")}
 
 
 def header(name: str, prefix: str, misread: bool) -> str:
-    taken = spelling(name) in _TAKEN or is_index(name) or name.startswith((PARAM, METRIC))
+    taken = spelling(name) in _TAKEN or is_aside(name) or name.startswith((PARAM, METRIC))
     return prefix + name if taken or misread else name
 
 

@@ -57,7 +57,7 @@ def data_rows(sheet: Sheet) -> tuple[Sheet, list[str]]:
 
 def read_layout(sheet: Sheet, wanted: str | None, maximize: bool | None) -> Layout:
     step = step_column(sheet)
-    free = {c.name: c for c in sheet.columns if c is not step and not named.is_index(c.name)}
+    free = {c.name: c for c in sheet.columns if c is not step and not named.is_aside(c.name)}
     declared = named.first_named([spelling(exported.OBJECTIVE)], free) is not None
     special = {}
     for role, spellings in {"trial": named.TRIALS, "seed": named.SEEDS, "state": named.STATES}.items():
@@ -117,7 +117,7 @@ def _fits(role: str, column: Column) -> bool:
     if role == "state":
         return all(text.strip().lower() in STATES for text in column.texts)
     if role == "seed":
-        return not column.wordy.any() and not (column.numbers[column.numeric] % 1 != 0).any()
+        return not column.wordy.any() and not (column.numbers[column.finite] % 1 != 0).any()
     return bool((column.identities >= 0).any())
 
 

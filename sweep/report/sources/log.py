@@ -72,11 +72,10 @@ def _runs(sheet: Sheet, layout: Layout) -> tuple[Ids, list[Column]]:
     runs = tell_apart(layout.step.numbers, evaluated, labels, others, "trial" in layout.special)
     params = [column for column in candidates if is_fixed(column.identities, runs)]
     for column in candidates:
+        stray = ~column.finite & (column.identities >= 0) & layout.value.finite
         # Taking a parameter with one stray cell for a measurement would merge different configurations.
         if column not in params and is_fixed(np.where(column.finite, column.identities, -1), runs):
-            sheet.refuse(
-                column, ~column.finite & (column.identities >= 0) & column.finite.any(), "its run's value"
-            )
+            sheet.refuse(column, stray & column.finite.any(), "its run's value")
     return runs, params
 
 
