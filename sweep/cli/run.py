@@ -121,8 +121,11 @@ def _merge(config: Path, options: dict[str, Any]) -> list[tuple[str, Spec]]:
     context = click.get_current_context()
     file = read_study_file(config, context)
     defaults = {"study": config.stem, **file.options}
+    # One file may serve several kinds of run.
     if options["top"] or context.params["kind"] == "grid":
-        defaults.pop("trials", None)  # one file may serve several kinds of run
+        defaults.pop("trials", None)
+    if options["top"]:
+        defaults.pop("early_stop", None)
     for name, value in defaults.items():
         if context.get_parameter_source(name) is ParameterSource.DEFAULT or options[name] == ():
             options[name] = value

@@ -198,6 +198,8 @@ class Coordinator:
             )
         if running.until != running.point.steps:
             return State.INTERRUPTED, "paused by early stopping"
+        if self.task.saves:  # its checkpoint may already have been further than this run asks
+            running.attempt.budget = max(running.attempt.budget or 0, running.last_step)
         twin = self._curves.setdefault(running.fingerprint, running.attempt)
         if twin.params != running.attempt.params and self.task.kind != "model":
             self.progress.note(

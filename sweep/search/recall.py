@@ -47,8 +47,10 @@ class Request:
                 )
         if self.kind == "grid" and self.trials is not None:
             raise SweepError("a grid trains all its points, so it takes no --trials. Use `sweep run random`.")
-        if self.top and (self.axes or self.trials):
-            raise SweepError("--top takes the study's best further, so it takes no axes or --trials.")
+        if self.top and (self.axes or self.trials or self.early_stop):
+            raise SweepError(
+                "--top takes the study's best further: leave out axes, --trials and --early-stop."
+            )
         if self.top and not (self.steps or self.repeats):
             raise SweepError(
                 "--top needs somewhere to go: add --steps or --repeats, as in --top 3 --repeats 5."

@@ -3,8 +3,8 @@
 import json
 import math
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -43,6 +43,7 @@ class Writer:
         self._db, self._memory = paths.db, memory
         self._curves: dict[int, _Curve] = {}
         self._changed: dict[int, Attempt] = {}
+        self._broken = False
         with explained(paths.db):
             if not paths.exists():
                 _create(paths, memory)
@@ -59,7 +60,8 @@ class Writer:
         if schema != OPTUNA_SCHEMA:
             raise SweepError(f"{self._db} has tables of a newer Optuna ({schema}). Upgrade sweep to run it.")
         # With a write-ahead log no reader can block the writer, but it needs memory shared with all readers.
-        sql.execute(f"PRAGMA journal_mode = {'DELETE' if on_network(self._db.parent) else 'WAL'}")
+        networked = on_network(self._db.parent)
+        sql.execute(f"PRAGMA journal_mode = {'DELETE' if networked else 'WAL'}")
         sql.execute("PRAGMA synchronous = FULL")
         (self._study,) = sql.execute(
             "SELECT study_id FROM study_user_attributes WHERE key = ?", [KEY]
@@ -72,11 +74,22 @@ class Writer:
         self._mirror = Mirror(sql, {self._rows[attempt.number]: attempt.params for attempt in attempts})
         left_running = {number for number, _, state in rows if state == "RUNNING"}
         self._changed = {attempt.number: attempt for attempt in attempts if attempt.number in left_running}
-        sql.execute("PRAGMA busy_timeout = 100")
+        if networked:  # rather than wait for a reader, commit later
+            sql.execute("PRAGMA busy_timeout = 100")
+
+    @contextmanager
+    def _access(self) -> Iterator[None]:
+        """An error may have undone part of the transaction, so nothing after it may be committed."""
+        try:
+            with explained(self._db):
+                yield
+        except SweepError:
+            self._broken = True
+            raise
 
     def clear(self) -> None:
         """Remove every trial, so that a study with no result can take another task."""
-        with explained(self._db):
+        with self._access():
             for table in _TRIAL_TABLES:
                 self._sql.executemany(
                     f"DELETE FROM {table} WHERE trial_id = ?", [[r] for r in self._rows.values()]
@@ -93,7 +106,7 @@ class Writer:
     def begin(self, attempt: Attempt, keep_curve: bool) -> None:
         """Record a new attempt, or that an interrupted one runs again."""
         curve = self._curves[attempt.number] = _Curve()
-        with explained(self._db):
+        with self._access():
             if attempt.number not in self._rows:
                 cursor = self._sql.execute(
                     "INSERT INTO trials (number, study_id, state, datetime_start) "
@@ -117,7 +130,7 @@ class Writer:
 
     def curve(self, attempt: Attempt) -> dict[int, float]:
         """The stored readings, by rising step."""
-        with explained(self._db):
+        with self._access():
             rows = self._sql.execute(
                 "SELECT step, intermediate_value FROM trial_intermediate_values "
                 "WHERE trial_id = ? ORDER BY step",
@@ -127,7 +140,7 @@ class Writer:
 
     def forget_curve(self, attempt: Attempt) -> None:
         row = self._rows[attempt.number]
-        with explained(self._db):
+        with self._access():
             self._sql.execute("DELETE FROM trial_intermediate_values WHERE trial_id = ?", [row])
             self._sql.execute(
                 "DELETE FROM trial_user_attributes WHERE trial_id = ? AND key = ?", [row, METRICS_KEY]
@@ -157,7 +170,9 @@ class Writer:
 
     def commit(self) -> bool:
         """False if a reader stood in the way, which only a network file system allows. Nothing is dropped."""
-        with explained(self._db):
+        if self._broken:
+            return True
+        with self._access():
             for attempt in self._changed.values():
                 self._write(attempt)
             self._changed.clear()
