@@ -1,5 +1,6 @@
 """What to train next: a plain queue, or one steered by TPE or by early stopping."""
 
+import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -177,7 +178,9 @@ class Cutoffs(_EarlyStopping):
                 self._stopper.finish(point.key)
             elif attempts[-1].state is State.STOPPED:
                 stopped.add(point.key)
-        super().__init__(plan, [point for point in owed if point.key not in stopped], ledger, maximize)
+        # In a grid's own order results often improve steadily, and each new leader would run to its end.
+        mixed = sorted(owed, key=lambda point: hashlib.sha256(point.key[0].encode()).digest())
+        super().__init__(plan, [point for point in mixed if point.key not in stopped], ledger, maximize)
 
     def observe(self, point: Point, step: int, value: float) -> bool:
         return self._leads(point) and self._stopper.observe(point.key, step, value)

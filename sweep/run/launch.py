@@ -147,7 +147,7 @@ def _headline(order: Order, plan: Plan, owed: Sequence[Point]) -> str:
     what = f"the best {order.request.top}" if order.request.top else f"{order.request.kind} search"
     steps = max((point.steps or 0 for point in plan.points), default=plan.steps)
     budget = f" of {counted(steps, 'step')}" if steps else ""
-    to_do = f"{left:,} to train" if left else "nothing to train"
+    to_do = f"{'at most ' * order.request.early_stop}{left:,} to train" if left else "nothing to train"
     return (
         f"Study {order.paths.name!r} ({order.paths.db}): {what}, {counted(total, 'point')}{budget}, {to_do}."
     )

@@ -80,7 +80,7 @@ class Progress:
         self._rows[attempt.trial] = _Row(attempt, where, self._plan.task.cost(attempt.params))
         if not self._live and attempt.trial not in self._seen:
             self._seen.add(attempt.trial)
-            say(f"trial {attempt.trial} started on {where}  {self._label(attempt)}")
+            say(f"trial {attempt.trial} started on {where}  {self._label(attempt)}".rstrip())
 
     def ended(self, attempt: Attempt) -> None:
         row = self._rows.pop(attempt.trial, None)
@@ -95,8 +95,8 @@ class Progress:
             )
             if self._best is None or self._sign * attempt.score < self._sign * self._best:
                 self._best, result = attempt.score, result + ", best so far"
-        count = f"[{self._ended}/{self._total}]"
-        say(f"{count} trial {attempt.trial} {attempt.state}  {self._label(attempt)}  {result}")
+        head = f"[{self._ended}/{self._total}] trial {attempt.trial} {attempt.state}"
+        say("  ".join(filter(None, [head, self._label(attempt), result])))
 
     def draw(self) -> None:
         if not self._live or time.monotonic() - self._drawn < _REDRAW:

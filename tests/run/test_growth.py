@@ -71,6 +71,7 @@ def test_early_stopping_keeps_one_trial_a_point_and_a_plain_run_completes_them(l
 
 def test_own_code_is_stopped_at_the_rungs_and_only_survivors_get_more_seeds(lab):
     line = "grid -p x=0,5,6,7 --steps 64 --workers 1 --repeats 2 --early-stop"
+    lab.function("grid -p x=0 --steps 64")
     lab.function(line)
     assert sorted((t["params"]["x"], t["state"]) for t in lab.trials()) == [
         *[(0, "complete")] * 2,
