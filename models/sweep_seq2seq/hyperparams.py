@@ -5,21 +5,22 @@ from dataclasses import dataclass
 from sweep import Config, Param, SweepError, Value
 
 REVISION = "1"  # changes with the mathematics, so that old and new curves never share a study unasked
-STEPS = 1000
-TRIALS = 16
+STEPS = 600
+TRIALS = 24
 
-LEARNING_RATES = {"adam": 0.003, "adagrad": 0.3, "sgd": 1.0}
+LEARNING_RATES = {"adam": 0.003, "adagrad": 0.5, "sgd": 1.0}
 GATES = {"rnn": 1, "gru": 3, "lstm": 4}
 DECAY_STEPS = 1000  # over which the learning rate falls by the factor `lr_decay`
 WINDOW = 35  # tokens through which a language model backpropagates
+
+_OWN_RATES = ", ".join(f"{rate:g} for {name}" for name, rate in LEARNING_RATES.items())
 
 # fmt: off
 PARAMS: tuple[Param, ...] = (
     Param("hidden_units", "int", 128, "Size of the recurrent state.",
           aliases=("state_size", "hidden_size"), log=True, multiple=8, at_least=1, at_most=8192, capacity=1),
     Param("learning_rate", "float", None,
-          "Step size: {adam:g} for adam, {adagrad:g} for adagrad, {sgd:g} for sgd.".format(
-              **LEARNING_RATES),
+          f"Step size; by default {_OWN_RATES}.",
           aliases=("lr",), log=True, above=0, at_most=1e6),
     Param("embed_size", "int", 64, "Size of a token's embedding.",
           log=True, multiple=8, at_least=1, at_most=8192, capacity=1),
@@ -50,7 +51,7 @@ PARAMS: tuple[Param, ...] = (
 
 _RANGES = {
     "hidden_units": "32..128",
-    "learning_rate": "0.001..0.03",
+    "learning_rate": "0.0005..0.05",
     "embed_size": "16..64",
     "dropout": "0.0..0.3",
     "num_layers": "1,2",
@@ -58,8 +59,8 @@ _RANGES = {
 SPACES = {
     "grid": {
         "hidden_units": "32,64",
-        "learning_rate": "0.001,0.003,0.01",
-        "embed_size": "32",
+        "learning_rate": "0.001,0.005,0.025",
+        "embed_size": "16,32",
         "dropout": "0.0,0.2",
         "num_layers": "1,2",
     },

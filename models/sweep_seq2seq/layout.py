@@ -8,6 +8,7 @@ from itertools import accumulate
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from sweep_seq2seq.kernels.rows import Rows, gather, scatter
@@ -23,8 +24,9 @@ class Packed:
 
     def __init__(self, lengths: Tensor, width: int) -> None:
         self.lengths, self.width = lengths, width
-        self._lengths = lengths.numpy()
+        self._lengths: Rows = lengths.numpy()
         self.order = np.argsort(-self._lengths, kind="stable")  # the sequence in each row of a time step
+        self.ranks: Rows = np.argsort(self.order)  # the row of each sequence in a time step
         self._time, self._rank = np.nonzero(np.arange(width)[:, None] < self._lengths[self.order])
         self.sizes: list[int] = np.bincount(self._time).tolist()  # rows in each time step
         self.starts = [0, *accumulate(self.sizes)]
@@ -36,13 +38,19 @@ class Packed:
     @cached_property
     def last(self) -> Rows:
         """(batch,) The row of each sequence's last token."""
-        return self._starts.take(self._lengths - 1) + np.argsort(self.order)
+        return self._starts[self._lengths - 1] + self.ranks
 
     @cached_property
     def previous(self) -> Rows:
         """(tokens - batch,) The row of the token before, for all but first tokens."""
         batch = self.sizes[0]
         return self._starts.take(self._time[batch:] - 1) + self._rank[batch:]
+
+    def grid_rows(self, examples: Rows) -> tuple[Rows, NDArray[np.bool_]]:
+        """(examples, their longest) The row of each of their tokens, 0 for padding, and which are tokens."""
+        lengths = self._lengths[examples, None]
+        real = np.arange(lengths.max()) < lengths
+        return (self._starts[: real.shape[1]] + self.ranks[examples, None]) * real, real
 
     def reverse(self, rows: Tensor) -> Tensor:
         """Each sequence back to front."""

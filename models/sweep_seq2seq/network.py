@@ -14,6 +14,7 @@ from torch.nn import functional
 from sweep import Config
 from sweep_seq2seq.batches import Batch
 from sweep_seq2seq.hyperparams import GATES
+from sweep_seq2seq.kernels.attention import attend
 from sweep_seq2seq.kernels.cudnn import padded_recurrence
 from sweep_seq2seq.kernels.products import affine
 from sweep_seq2seq.kernels.recurrence import packed_recurrence
@@ -34,14 +35,14 @@ class Context:
 
     states: list[Tensor] | None = None  # one for each layer; None is all zeros
     memory: Tensor | None = None  # (batch, source width, hidden), for attention
-    barred: Tensor | None = None  # (batch, 1, source width): -inf in padding, else 0
+    lengths: Tensor | None = None  # (batch,) of `memory`
 
     def select(self, examples: Tensor) -> "Context":
         """The context of these examples, in this order."""
         states = self.states and [state[:, examples] for state in self.states]
-        if self.memory is None or self.barred is None:
+        if self.memory is None or self.lengths is None:
             return Context(states)
-        return Context(states, self.memory[examples], self.barred[examples])
+        return Context(states, self.memory[examples], self.lengths[examples])
 
 
 class Embedding(nn.Module):
@@ -129,8 +130,7 @@ class Encoder(nn.Module):
             states.append(state)
         if not self.remembers:
             return Context(states)
-        padding = torch.arange(layout.width, device=rows.device) >= layout.lengths[:, None, None]
-        return Context(states, layout.to_grid(rows), torch.where(padding, -math.inf, 0.0))
+        return Context(states, layout.to_grid(rows), layout.lengths)
 
 
 class Attention(nn.Module):
@@ -141,9 +141,8 @@ class Attention(nn.Module):
         self.weight = _uniform(2 * hidden, hidden, fan_in=2 * hidden)
         self.bias = _uniform(hidden, fan_in=2 * hidden)
 
-    def forward(self, rows: Tensor, layout: Layout, memory: Tensor, barred: Tensor) -> Tensor:
-        scores = torch.baddbmm(barred, layout.to_grid(rows), memory.mT)  # (batch, width, source width)
-        attended = layout.from_grid(torch.bmm(scores.softmax(2), memory))
+    def forward(self, rows: Tensor, layout: Layout, memory: Tensor, lengths: Tensor) -> Tensor:
+        attended = attend(rows, layout, memory, lengths)
         return affine(torch.cat([rows, attended], 1), self.weight, self.bias, tanh=True)
 
 
@@ -164,8 +163,8 @@ class Decoder(nn.Module):
             rows, state = layer(noise.drop(rows), layout, context.states[depth] if context.states else None)
             states.append(state)
         if self.attention is not None:
-            rows = self.attention(rows, layout, context.memory, context.barred)
-        return noise.drop(rows), Context(states, context.memory, context.barred)
+            rows = self.attention(rows, layout, context.memory, context.lengths)
+        return noise.drop(rows), Context(states, context.memory, context.lengths)
 
 
 class Output(nn.Module):

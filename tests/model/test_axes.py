@@ -75,7 +75,7 @@ def test_only_attention_reaches_the_source_past_the_final_state(attention):
 def test_conv_padding_sets_the_number_of_positions(padding, positions):
     encoder = learner(kernel_width=3, conv_padding=padding).network.encoder
     context = encoder(torch.full((2, 6), 2), torch.tensor([6, 2]))
-    assert (context.barred[:, 0] == 0).sum(1).tolist() == positions
+    assert context.lengths.tolist() == positions
 
 
 @pytest.mark.parametrize("task", ["seq2seq", "lm"])

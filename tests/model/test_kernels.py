@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from sweep_seq2seq.kernels import products, softmax
+from sweep_seq2seq.kernels import attention, products, softmax
 from sweep_seq2seq.layout import Packed, Padded
 from sweep_seq2seq.network import Convolution, Recurrent
 
@@ -18,13 +18,13 @@ def seeded():
     torch.manual_seed(0)
 
 
-def assert_same(ours, theirs, our_inputs, their_inputs=None):
+def assert_same(ours, theirs, inputs):
     """Equal values, and equal gradients of one random function of them."""
     torch.testing.assert_close(ours, theirs, atol=2e-5, rtol=1e-4)
     weights = [torch.randn_like(value) for value in theirs]
     torch.testing.assert_close(
-        torch.autograd.grad(ours, our_inputs, weights),
-        torch.autograd.grad(theirs, their_inputs or our_inputs, weights),
+        torch.autograd.grad(ours, inputs, weights),
+        torch.autograd.grad(theirs, inputs, weights),
         atol=2e-4,
         rtol=1e-4,
     )
@@ -80,6 +80,19 @@ def test_the_convolution_equals_conv1d_on_each_sequence_alone(width, padding):
         zeros = width - 1 if padding == "full" else padding
         theirs.append(functional.conv1d(sequence, kernel, layer.bias, padding=zeros).tanh().T)
     assert_same(ours, theirs, [grid, *layer.parameters()])
+
+
+@pytest.mark.parametrize(("kind", "worth"), [(Packed, 0), (Packed, 10**9), (Padded, 0)])
+def test_attention_equals_torchs_on_each_example_alone(kind, worth, monkeypatch):
+    monkeypatch.setattr(attention, "_WORTH_SPLITTING", worth)
+    layout, lengths = kind(LENGTHS, 6), torch.tensor([15, 4, 1, 7, 3])
+    grid, memory = (torch.randn(5, width, 8, requires_grad=True) for width in (6, 15))
+    attended = layout.to_grid(attention.attend(layout.from_grid(grid), layout, memory, lengths))
+    theirs = [
+        functional.scaled_dot_product_attention(queries[:n], keys[:m], keys[:m], scale=1.0)
+        for queries, n, keys, m in zip(grid, LENGTHS, memory, lengths, strict=True)
+    ]
+    assert_same([rows[:n] for rows, n in zip(attended, LENGTHS, strict=True)], theirs, [grid, memory])
 
 
 @pytest.mark.parametrize(("rows", "inputs", "outputs"), [(3, 4, 5), (333, 130, 70), (50, 96, 900)])

@@ -46,7 +46,7 @@ def affine(rows: Tensor, weight: Tensor, bias: Tensor, *, tanh: bool = False) ->
     """`rows @ weight + bias`, or its tanh, on any device and with gradients."""
     result: Tensor
     if rows.is_cpu:
-        result = _Affine.apply(rows, weight, bias, tanh)
+        result = _Affine.apply(rows, weight, bias, tanh)  # type: ignore[no-untyped-call]
         return result
     result = torch.addmm(bias, rows, weight)
     return result.tanh() if tanh else result

@@ -23,7 +23,7 @@ def packed_recurrence(
 
     `weights` are `torch.nn`'s four, with the two matrices transposed: input, hidden, and a bias for each.
     """
-    outputs, final = _Recurrence.apply(CELLS[cell], layout, inputs, state, *weights)
+    outputs, final = _Recurrence.apply(CELLS[cell], layout, inputs, state, *weights)  # type: ignore[no-untyped-call]
     return outputs, final
 
 
@@ -92,7 +92,7 @@ class _Recurrence(torch.autograd.Function):
             None,
             None,
             product(gate_grads, input_weight.T),
-            None if blank else torch.from_numpy(initial_grad.take(np.argsort(layout.order), 1)),
+            None if blank else torch.from_numpy(initial_grad.take(layout.ranks, 1)),
             product(inputs.T, gate_grads),
             hidden_weight_grad,
             gate_grads.sum(0),

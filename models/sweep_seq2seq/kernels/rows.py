@@ -21,7 +21,7 @@ def look_up(table: Tensor, ids: Tensor) -> Tensor:
 def gather(matrix: Tensor, rows: Rows, size: int, filler: int = 0) -> Tensor:
     """`matrix[rows]`, then `filler` up to `size` rows. On the CPU only, as is `scatter`."""
     if matrix.requires_grad:
-        moved: Tensor = _Move.apply(matrix, rows, size, gather, scatter)
+        moved: Tensor = _Move.apply(matrix, rows, size, gather, scatter)  # type: ignore[no-untyped-call]
         return moved
     result = matrix.new_empty(size, *matrix.shape[1:])
     array = result.numpy()
@@ -33,7 +33,7 @@ def gather(matrix: Tensor, rows: Rows, size: int, filler: int = 0) -> Tensor:
 def scatter(matrix: Tensor, rows: Rows, size: int) -> Tensor:
     """`size` rows of zeros, but for `rows`, which hold the first rows of `matrix`."""
     if matrix.requires_grad:
-        moved: Tensor = _Move.apply(matrix, rows, size, scatter, gather)
+        moved: Tensor = _Move.apply(matrix, rows, size, scatter, gather)  # type: ignore[no-untyped-call]
         return moved
     result = matrix.new_zeros(size, *matrix.shape[1:])
     result.numpy()[rows] = matrix.numpy()[: len(rows)]

@@ -39,7 +39,7 @@ def mean_loss(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -
     """The mean cross-entropy of the rows that hold a token. Fastest where `weight.T` is contiguous."""
     if not features.is_cpu:
         return functional.cross_entropy(functional.linear(features, weight, bias), targets)
-    loss: Tensor = _MeanLoss.apply(features, weight, bias, targets)
+    loss: Tensor = _MeanLoss.apply(features, weight, bias, targets)  # type: ignore[no-untyped-call]
     return loss
 
 
