@@ -1,10 +1,11 @@
 """The built-in model on one corpus, as the orchestrator sees it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sweep import Config, Description, Task
 from sweep_seq2seq import hyperparams
@@ -64,24 +65,14 @@ class ModelTask(Task):
         return hyperparams.resolve(config, self.recipe.task or "seq2seq", target_vocab)
 
     def cost(self, config: Config) -> float:
-        vocab, length = self._summary.vocab_sizes, self._summary.mean_lengths
-        return hyperparams.cost(
-            config,
-            source_vocab=vocab[0],
-            target_vocab=vocab[1],
-            source_length=length[0],
-            target_length=length[1],
-        )
+        return hyperparams.cost(config, **self._sizes(self._summary.mean_lengths))
 
     def gpu_bytes(self, config: Config) -> int:
-        vocab, length = self._summary.vocab_sizes, self._summary.longest
-        return hyperparams.gpu_bytes(
-            config,
-            source_vocab=vocab[0],
-            target_vocab=vocab[1],
-            source_length=length[0],
-            target_length=length[1],
-        )
+        return hyperparams.gpu_bytes(config, **self._sizes(self._summary.longest))
+
+    def _sizes(self, lengths: Sequence[float]) -> dict[str, Any]:
+        names = ("source_vocab", "target_vocab", "source_length", "target_length")
+        return dict(zip(names, (*self._summary.vocab_sizes, *lengths), strict=True))
 
 
 def _study_name(data: str | None) -> str:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @beam_option
 @click.option("--sample", is_flag=True, help="Draw each token from the model's distribution.")
 @click.option("--temperature", type=float, metavar="T", help="Sample at this temperature; below 1 is tamer.")
-@click.option("--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="Of the sampling.")
+@click.option("--seed", type=int, default=0, metavar="N", help="Another seed draws other samples.")
 @click.option(
     "--count",
     type=click.IntRange(1, 100),
@@ -75,7 +75,7 @@ def generate(
 
     from sweep_seq2seq.generation import Decoding, Writer
 
-    writer, how = Writer(model), Decoding(beam, temperature, seed, count, max_len)
+    writer, how = Writer(model), Decoding(beam, temperature, seed % 2**63, count, max_len)
     # Bytes that are not text in this locale arrive as surrogates, which no tokeniser takes.
     given = [argument.encode(errors="surrogateescape").decode(errors="replace") for argument in text]
     for texts in [given] if given else _typed() if sys.stdin.isatty() else _piped():

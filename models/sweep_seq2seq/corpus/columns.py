@@ -10,7 +10,8 @@ _SOURCES = {"source", "src", "input", "inputs", "question", "prompt", "query", "
             "original", "article", "document"}
 _TARGETS = {"target", "tgt", "trg", "output", "outputs", "answer", "response", "reply", "completion",
             "translation", "summary", "reference"}
-_LABELS = _SOURCES | _TARGETS | {"text", "sentence", "sentences", "col", "column", "lang", "language"}
+_LABELS = _SOURCES | _TARGETS | {"text", "sentence", "sentences", "word", "words", "phrase", "col", "column",
+                                 "id", "lang", "language", "spelling", "pronunciation", "phonemes"}
 _LANGUAGES = {
     "arabic", "bengali", "chinese", "czech", "danish", "deutsch", "dutch", "english", "español", "finnish",
     "français", "french", "german", "greek", "hebrew", "hindi", "hungarian", "indonesian", "italian",
@@ -35,9 +36,7 @@ def is_header(row: Sequence[str], by_convention: bool) -> bool:
     if not all(_NAME.fullmatch(cell.strip()) for cell in row):
         return False
     names = [words for cell in row if (words := _words(cell))]
-    familiar = sum(
-        len(words) <= 3 and {*words} <= _LABELS | _LANGUAGES | {"words", "phrase", "id"} for words in names
-    )
+    familiar = sum(len(words) <= 3 and {*words} <= _LABELS | _LANGUAGES for words in names)
     coded = all(re.fullmatch(r"[a-z]{2,3}|\w+_\w+|", cell.strip()) for cell in row)
     return familiar >= min(2, len(row)) or (familiar >= 1 and (by_convention or coded))
 

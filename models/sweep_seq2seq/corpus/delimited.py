@@ -51,7 +51,8 @@ def read_delimited(
             for column, index in zip(found, chosen, strict=True):
                 column.append(cells[index])
     if header is None and (wanted or width == sides):
-        return found, []
+        bare = f"{text.path.name} was read as having no header; if it has one, give --columns its names."
+        return found, [bare] if text.suffix == ".csv" else []
     names = " and ".join(repr(header[1][i].strip()) if header else str(i + 1) for i in chosen)
     note = f"Took column{'s' * (sides > 1)} {names} of {text.path.name}"
     return found, [
@@ -121,7 +122,7 @@ def _are_rows(quoted: str, separator: str, width: int) -> bool:
 
 def _quotes_tabbed_cells(body: str) -> bool:
     """Most tab-separated files have no quoting, so a cell may be a quotation. Spreadsheets do quote."""
-    whole_cell = re.compile(rf"(?<![^\t\n]){_QUOTED}(?![^\t\n])")
+    whole_cell = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+)"(?![^\t\n])')  # a search skips to the quote
     rest = whole_cell.sub("", body)
     if '"' in rest:
         return False

@@ -142,10 +142,10 @@ class ModelCheck:
 def _train(learner: Learner, batch: Callable[[int], Batch], steps: int, enough: float = 0.0) -> list[float]:
     """The loss before each step, until one is below `enough` or not finite, or the steps or time are up."""
     losses: list[float] = []
-    deadline = time.process_time() + SECONDS * torch.get_num_threads()
+    deadline = time.thread_time() + SECONDS  # not the clock: a busy machine must not change a verdict
     while len(losses) < steps:
         losses.append(float(learner.step(batch(learner.steps))))
-        if not enough <= losses[-1] < math.inf or time.process_time() > deadline:
+        if not enough <= losses[-1] < math.inf or time.thread_time() > deadline:
             break
     return losses
 
