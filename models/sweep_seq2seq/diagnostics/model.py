@@ -51,7 +51,7 @@ class Layer:
         elif saturated > 0.6:
             verdict = Verdict.of(saturated, 0.6, 0.97)
             advice = "Units at ±1 pass little gradient. Include a lower --learning-rate in the sweep."
-        elif ratio < 1e-7:
+        elif ratio < 1e-9:
             verdict = Verdict.WARNING if ratio else Verdict.PROBLEM
             advice = f"{'Almost no' if ratio else 'No'} gradient reaches this layer, so it does not learn."
         else:
