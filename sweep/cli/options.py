@@ -30,8 +30,8 @@ DATA_OPTIONS: dict[str, tuple[str | None, Any, str]] = {
     "encoding": ("NAME", str, "The encoding of the files, such as cp1252."),
     "task": ("seq2seq|lm", str, "Pairs, or next-word prediction on plain text.  [default: seq2seq]"),
     "tokenizer": ("word|char|bpe", str, "How text is cut into tokens.  [default: word]"),
-    "vocab_size": ("N", int, "The most tokens in each vocabulary."),
-    "max_len": ("N", int, "Longer sequences are cut to this many tokens."),
+    "vocab_size": ("N", int, "The most tokens in each vocabulary; 0 keeps all.  [default: 8000]"),
+    "max_len": ("N", int, "Longer sequences are cut.  [default: 200 tokens; 1000 for char]"),
 }
 
 
