@@ -14,7 +14,7 @@ from sweep_seq2seq.corpus.vocabulary import EOS
 from sweep_seq2seq.hyperparams import WINDOW
 from sweep_seq2seq.kernels.softmax import IGNORED
 
-PASSAGE = 1024  # a language model is scored on passages of this many tokens, each from a blank state
+PASSAGE = 512  # a language model is scored on passages of this many tokens, each from a blank state
 
 Indices = NDArray[np.int64]
 

@@ -36,7 +36,7 @@ PARAMS: tuple[Param, ...] = (
           log=True, at_least=1, at_most=16384),
     Param("weight_decay", "float", 0.0, "Each step shrinks the weights by learning rate × this, as in AdamW.",
           at_least=0, at_most=10, capacity=-1),
-    Param("grad_clip", "float", 5.0, "Largest norm of the whole gradient; 0 never clips.", at_least=0),
+    Param("grad_clip", "float", 1.0, "Largest norm of the whole gradient; 0 never clips.", at_least=0),
     Param("lr_decay", "float", 1.0,
           f"Factor by which the learning rate falls, smoothly, every {DECAY_STEPS:,} steps; 1 keeps it.",
           above=0, at_most=1),

@@ -134,7 +134,7 @@ class Encoder(nn.Module):
 
 
 class Attention(nn.Module):
-    """Luong's global dot attention: tanh(W [state; what it attends to])."""
+    """Luong's global attention, with scores divided by √hidden: tanh(W [state; what it attends to])."""
 
     def __init__(self, hidden: int) -> None:
         super().__init__()

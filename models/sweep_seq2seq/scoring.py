@@ -18,7 +18,7 @@ def token_losses(network: Network, split: Split) -> NDArray[np.float64]:
     """
     output = network.output
     losses = np.empty(len(split.target.tokens))
-    cells = 2**12 if output.weight.is_cpu and split.source is not None else 2**15
+    cells = 2**13 if output.weight.is_cpu else 2**15
     for starts, batch in covering_batches(split, cells):
         on_device = batch.to(output.weight.device)
         features, layout, _ = network(on_device)

@@ -21,8 +21,9 @@ CHECKPOINT = "checkpoint.pt"
 MODEL = "model.pt"
 
 WATCH_STEPS = 10  # the training loss is looked at this often; each look waits for the GPU
-HOPELESS_STEPS = 40  # in a row with a loss above HOPELESS_LOSS end a trial
 HOPELESS_LOSS = 2.0  # times the loss of guessing uniformly
+HOPELESS_STEPS = 40  # in a row above that loss end a trial
+BLOWN_LOSS = 8.0  # times the loss of guessing: a step at twice this counts as two, and so on
 SAVING_SHARE = 0.02  # of the time may go on checkpoints at evaluations
 SAVING_SECONDS = 60.0  # at most pass between checkpoints
 
@@ -46,7 +47,7 @@ class _History:
 
     readings: dict[int, dict[str, float]] = field(default_factory=dict)
     losses: list[float] = field(default_factory=list)  # of each step since the last regular evaluation
-    hopeless: int = 0  # steps in a row
+    hopeless: float = 0.0  # steps in a row
     best_step: int = 0
     best_weights: dict[str, Tensor] = field(default_factory=dict)  # on the CPU
 
@@ -111,10 +112,11 @@ class _Run:
     def _read_losses(self) -> None:
         if not self.unread:
             return
-        limit = HOPELESS_LOSS * self.guessing
+        history = self.history
         for loss in torch.stack(self.unread).tolist():
-            self.history.losses.append(loss)
-            self.history.hopeless = self.history.hopeless + 1 if loss > limit else 0
+            history.losses.append(loss)
+            ratio = loss / self.guessing
+            history.hopeless = history.hopeless + max(1, ratio / BLOWN_LOSS) if ratio > HOPELESS_LOSS else 0.0
         self.unread.clear()
 
     def _watch(self) -> None:

@@ -89,7 +89,7 @@ def test_attention_equals_torchs_on_each_example_alone(kind, worth, monkeypatch)
     grid, memory = (torch.randn(5, width, 8, requires_grad=True) for width in (6, 15))
     attended = layout.to_grid(attention.attend(layout.from_grid(grid), layout, memory, lengths))
     theirs = [
-        functional.scaled_dot_product_attention(queries[:n], keys[:m], keys[:m], scale=1.0)
+        functional.scaled_dot_product_attention(queries[:n], keys[:m], keys[:m])
         for queries, n, keys, m in zip(grid, LENGTHS, memory, lengths, strict=True)
     ]
     assert_same([rows[:n] for rows, n in zip(attended, LENGTHS, strict=True)], theirs, [grid, memory])

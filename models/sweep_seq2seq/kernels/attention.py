@@ -1,4 +1,4 @@
-"""Dot attention of each decoder row over its own example's source positions.
+"""Scaled dot attention of each decoder row over its own example's source positions.
 
 Batched products need a rectangle, and one long sentence makes the rectangle mostly padding. The CPU then
 takes the batch's long and short examples as separate rectangles.
@@ -30,7 +30,8 @@ def attend(rows: Tensor, layout: Layout, memory: Tensor, lengths: Tensor) -> Ten
 def _weights(queries: Tensor, memory: Tensor, lengths: Tensor) -> Tensor:
     """(batch, query width, memory width)"""
     padding = torch.arange(memory.shape[1], device=memory.device) >= lengths[:, None, None]
-    return torch.baddbmm(torch.where(padding, -math.inf, 0.0), queries, memory.mT).softmax(2)
+    barred = torch.where(padding, -math.inf, 0.0)
+    return torch.baddbmm(barred, queries, memory.mT, alpha=memory.shape[2] ** -0.5).softmax(2)
 
 
 def _groups(widths: Rows, hidden: int) -> list[Rows]:
@@ -68,6 +69,7 @@ class _Grouped(torch.autograd.Function):
             own = torch.from_numpy(grad.numpy()[cells])
             own.numpy()[~real] = 0
             score_grad = torch._softmax_backward_data(torch.bmm(own, keys.mT), weights, 2, weights.dtype)
+            score_grad *= keys.shape[2] ** -0.5
             row_grad.numpy()[cells[real]] = torch.bmm(score_grad, keys).numpy()[real]
             key_grad = torch.bmm(weights.mT, own).baddbmm_(score_grad.mT, queries)
             memory_grad.numpy()[examples, : keys.shape[1]] = key_grad.numpy()

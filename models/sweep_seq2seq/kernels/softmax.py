@@ -49,7 +49,9 @@ def _chunks(
     """For each chunk: its rows, their (softmax − one-hot target) × totals, the totals and the losses."""
     # In bits, because exp2 is several times as fast as exp.
     features, bias = features.detach() / math.log(2), bias.detach() / math.log(2)
-    matrix, size = weight.detach().T, max(128, _LOGITS // len(weight) // 32 * 32)
+    # Each chunk reads the whole weight and adds to its whole gradient, so a wide layer wants more rows.
+    matrix = weight.detach().T
+    size = max(128, min(2 * len(matrix), 512), _LOGITS // len(weight)) // 32 * 32
     for start in range(0, len(features), size):
         rows = slice(start, start + size)
         wanted = np.arange(len(features[rows])), targets.numpy()[rows]
