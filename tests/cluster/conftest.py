@@ -28,7 +28,7 @@ def rig(running_rig):
     yield running_rig
     for node in running_rig.nodes[2:]:
         running_rig.remove(node)
-    until(lambda: not running_rig.leftovers(), seconds=15)
+    until(lambda: not running_rig.leftovers())
 
 
 @pytest.fixture

@@ -85,14 +85,10 @@ def test_a_trial_that_ran_out_of_memory_is_tried_alone(back_end, lab, board):
         """,
     )
     if back_end.rig:  # a node of one core shares nothing
-        for node in back_end.rig.nodes[:]:
-            back_end.rig.remove(node)
-        node = back_end.rig.add(cpus=2).wait()
+        back_end.rig.add(cpus=2).wait()
     run = back_end.run("-p x=1,2,3 --function train.py:train")
     assert "tried again alone" in run.stderr
     assert set(lab.states("x").values()) == {"complete"}
-    if back_end.rig:
-        back_end.rig.remove(node)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["SIGTERM", "SIGKILL"])
@@ -104,7 +100,7 @@ def test_a_signal_leaves_nothing_and_the_same_command_carries_on(back_end, lab, 
     until(lambda: sum("step 1" in log.read_text() for log in logs.glob("*/output.log")) == 3)
     assert back_end.leftovers()
     run.send_signal(number)
-    until(lambda: not back_end.leftovers(), seconds=5)
+    until(lambda: not back_end.leftovers())
     run.communicate()
     assert run.returncode == (-9 if number == signal.SIGKILL else 130)
     assert lab.states("x") == {1: "complete", 2: "interrupted", 3: "interrupted"}

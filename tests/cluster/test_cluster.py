@@ -76,11 +76,11 @@ def test_only_the_stated_files_travel_and_only_our_lines_are_printed(cluster, la
 
 def test_a_study_moves_to_the_cluster_loses_a_node_and_comes_back_with_the_same_curves(cluster, lab, rig):
     lab.write_pairs()
-    lab.run(f"grid {MODEL} --steps 1200 --study calm")
+    lab.run(f"grid {MODEL} --steps 2000 --study calm")
     lab.run(f"grid {MODEL} --steps 50 --study moved")
     checkpoints = {p: p.stat().st_mtime_ns for p in lab.folder.glob("studies/moved.files/*/checkpoint.pt")}
     assert len(checkpoints) == 2
-    run = cluster.start(f"{MODEL} --steps 1150 --study moved")
+    run = cluster.start(f"{MODEL} --steps 1950 --study moved")
     until(lambda: [path for path, time in checkpoints.items() if path.stat().st_mtime_ns != time])
     first = max(checkpoints, key=lambda path: path.stat().st_mtime_ns).parent
     victim = next(node for node in rig.nodes if list(node.tmp.glob(f"*/{first.name}-*")))
@@ -89,8 +89,8 @@ def test_a_study_moves_to_the_cluster_loses_a_node_and_comes_back_with_the_same_
     steps = re.findall(r"Continuing from the checkpoint at step (\d+)", (first / "output.log").read_text())
     assert 50 == int(steps[0]) < int(steps[1])
     assert lab.sweep("generate 'a b c' --study moved").stdout.strip()
-    lab.run(f"grid {MODEL} --steps 1200 --study moved")
-    assert "at step 1150" in (first / "output.log").read_text()
+    lab.run(f"grid {MODEL} --steps 2000 --study moved")
+    assert "at step 1950" in (first / "output.log").read_text()
     assert lab.curves("--study moved") == lab.curves("--study calm")
 
 

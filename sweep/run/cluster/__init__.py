@@ -37,5 +37,5 @@ def connect(task: Task, program: Program, machines: Machines, needs: Needs) -> P
         raise SweepError("--send is for own code. The built-in model's corpus travels without it.")
     address = reach(machines.ray or "")
     if code:
-        say(code.statement())
+        say(code.statement(program))
     return Driver(address, "sweep.run.cluster.pool:open_pool", program, machines, needs, task.saves, code)

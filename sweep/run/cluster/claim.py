@@ -29,10 +29,10 @@ class Claim:
         return min(by_cpus, node.gpus * int(1 / self.gpus)) if self.gpus else by_cpus
 
     def alone(self, nodes: Sequence[Node]) -> "Claim":
-        """A whole GPU, or else all the cores of a node."""
+        """A whole GPU, or else all the cores of the largest node."""
         if self.gpus:
             return replace(self, gpus=1)
-        return replace(self, cpus=min((node.cpus for node in nodes if self.fits(node)), default=self.cpus))
+        return replace(self, cpus=max([self.cpus, *(node.cpus for node in nodes)]))
 
     def __str__(self) -> str:
         gpu = "a whole GPU" if self.gpus == 1 else f"1/{round(1 / (self.gpus or 1))} of a GPU"

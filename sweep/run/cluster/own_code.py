@@ -51,7 +51,7 @@ class OwnCode:
     def files(self) -> list[Path]:
         return list(dict.fromkeys([*self.named, *(file for files in self.sent.values() for file in files)]))
 
-    def statement(self) -> str:
+    def statement(self, program: Program) -> str:
         groups = [self.named, *self.sent.values()]
         names = dict.fromkeys(os.path.relpath(file, self.cwd) for files in groups for file in files[:_LISTED])
         more = len(self.files) - len(names)
@@ -59,7 +59,9 @@ class OwnCode:
         what = (
             f"{counted(len(self.files), 'file')} to the nodes: {listing}" if names else "no file to the nodes"
         )
-        return f"Sending {what}. Add others with --send PATH."
+        left = ", ".join(self._left_behind(program))
+        named = f" Named in the command but not sent: {left}." if left else ""
+        return f"Sending {what}.{named} Add others with --send PATH."
 
     def relocate(self, program: Program) -> Program:
         """The program, with the absolute paths of travelling files made relative."""
@@ -77,6 +79,12 @@ class OwnCode:
         leads_out = any(argument.rpartition("=")[2].startswith(("/", "~")) for argument in arguments)
         return needs if leads_out else replace(needs, serial_reason="")
 
+    def _left_behind(self, program: Program) -> list[str]:
+        travelling = {path for file in self.files for path in (file, *file.parents)}
+        values = (argument.rpartition("=")[2] for argument in program.settings.get("command", []))
+        here = [value for value in values if os.path.exists(value) and not os.path.isabs(value)]
+        return [value for value in dict.fromkeys(here) if _absolute(value) not in travelling]
+
     def _relative(self, argument: str) -> str:
         option, equals, value = argument.rpartition("=")
         if os.path.isabs(value) and _absolute(value) in {*self.files, *self.sent}:
@@ -93,7 +101,6 @@ def files_under(folder: Path) -> Iterator[Path]:
             if not name.startswith(".")
             and name not in ("__pycache__", *_OURS)
             and not os.path.exists(Path(parent, name, "pyvenv.cfg"))
-            and not (name.endswith(".files") and Path(name).with_suffix(".db").name in names)
         )
         files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
         yield from filter(os.path.isfile, files)

@@ -56,7 +56,7 @@ class _Work:
 @dataclass(eq=False)
 class _Seat:
     actor: Any
-    alone: bool  # on its device
+    claim: Claim
     place: Place | None = None  # until Ray has found room
     work: _Work | None = None
 
@@ -95,7 +95,7 @@ class RayPool:
 
     def reserve(self, alone: bool) -> bool:
         # The last to have worked is the likeliest to be warm.
-        seat = next((seat for seat in reversed(self._idle) if seat.alone or not alone), None)
+        seat = next((seat for seat in reversed(self._idle) if not alone or self._is_alone(seat)), None)
         if seat:
             self._idle.remove(seat)
             self._reserved.append(seat)
@@ -150,27 +150,30 @@ class RayPool:
             self._dismiss(seat)
 
     def _hire(self) -> None:
-        making_room = any(seat.alone for seat in self._pending) and not self._is_alone(self._claim)
+        making_room = any(seat.claim != self._claim for seat in self._pending)
         if not making_room and time.monotonic() - self._failed > _REHIRE_SECONDS:
             for _ in range(min(self._most - len(self._seats), MOST_PENDING - len(self._pending))):
                 self._request(self._claim)
 
     def _make_room(self) -> None:
         """Trade the seats that have no work for one with a device to itself."""
-        for seat in [seat for seat in (*self._idle, *self._pending) if not seat.alone]:
+        for seat in [seat for seat in (*self._idle, *self._pending) if not self._is_alone(seat)]:
             self._dismiss(seat)
         if not self._pending and len(self._seats) < self._most:
-            self._request(self._claim.alone(list(self._cluster.nodes.values())))
+            self._request(self._whole_device())
 
     def _request(self, claim: Claim) -> None:
         actor, opened = self._cluster.hire(claim)
-        seat = _Seat(actor, self._is_alone(claim))
+        seat = _Seat(actor, claim)
         self._seats.add(seat)
         self._pending.add(seat)
         self._expect(seat, opened)
 
-    def _is_alone(self, claim: Claim) -> bool:
-        return self._most == 1 or claim == claim.alone(list(self._cluster.nodes.values()))
+    def _whole_device(self) -> Claim:
+        return self._claim.alone(list(self._cluster.nodes.values()))
+
+    def _is_alone(self, seat: _Seat) -> bool:
+        return self._most == 1 or seat.claim == self._whole_device()
 
     def _dismiss(self, seat: _Seat) -> None:
         self._seats.remove(seat)
@@ -186,6 +189,9 @@ class RayPool:
         now = time.monotonic()
         for seat in [seat for seat in self._idle if seat.place and seat.place.node in self._cluster.gone]:
             self._dismiss(seat)
+        for seat in [seat for seat in self._pending if seat.claim != self._claim]:
+            if not self._is_alone(seat):  # the node that it was measured for has gone
+                self._dismiss(seat)
         if now - self._wanted > IDLE_SECONDS:
             # One stays, because the coordinator looks for work only when it has a slot.
             for seat in [*self._pending, *list(self._idle)[:-1]]:
@@ -220,7 +226,7 @@ class RayPool:
             return [] if work.cancelled else [(work.trial, event) for event in events]
         if self._saves and events[-1]["outcome"] == Outcome.DISK_FULL:  # the node's disk, not the study's
             events[-1] = self._lose(seat, "", "its disk is full")
-        events[-1]["shared"] = not seat.alone
+        events[-1]["shared"] = not self._is_alone(seat)
         if work.cancelled:
             events = [events[-1] | {"outcome": Outcome.CANCELLED, "cause": ""}]
         del self._running[work.trial]

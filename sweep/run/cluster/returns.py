@@ -35,6 +35,7 @@ class Outbox:
         self._queue: deque[Event | tuple[str, Path]] = deque()
         self._sending: tuple[str, IO[bytes]] | None = None
         self._waiting: set[str] = set()
+        self._sent: dict[str, object] = {}
         log.touch()
 
     def add_event(self, event: Event) -> None:
@@ -76,11 +77,18 @@ class Outbox:
                 room -= max(len(data), _LEAST_BYTES)
             elif isinstance(item := self._queue.popleft(), tuple):
                 self._waiting.remove(item[0])
-                with contextlib.suppress(FileNotFoundError):  # the trial has deleted it since
-                    self._sending = item[0], item[1].open("rb")
+                self._open(*item)
             else:
                 items.append(item)
         return Batch(output, items)
+
+    def _open(self, name: str, path: Path) -> None:
+        with contextlib.suppress(FileNotFoundError, PermissionError):  # the trial may do as it likes with it
+            status = path.stat()
+            version = status.st_ino, status.st_ctime_ns, status.st_size
+            if self._sent.get(name) != version:
+                self._sent[name] = version
+                self._sending = name, path.open("rb")
 
 
 class Inbox:
