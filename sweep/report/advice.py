@@ -10,7 +10,7 @@ from sweep.phrases import counted
 from sweep.ranking import Standing, seed_noise
 from sweep.report.axes import rounded, short
 from sweep.report.findings import Kind, Verdict
-from sweep.report.findings.axes import lead
+from sweep.report.findings.axes import CLEAR, lead
 from sweep.report.survey import Survey
 from sweep.report.values import between, beyond
 from sweep.results import State
@@ -125,7 +125,7 @@ def _repeat(survey: Survey, verdict: Verdict, winner: Standing) -> Advice | None
     known = seed_noise(survey.standings) is not None
     if known:
         gain = lead(survey, *survey.entries[:2]) if len(survey.entries) > 1 else None
-        if gain is None or gain.p < 0.025 or seeds >= _ENOUGH_SEEDS:
+        if gain is None or gain.p < CLEAR or seeds >= _ENOUGH_SEEDS:
             return None
     top, whom = _leaders(survey)
     aim = "settle the order" if known else "measure the seed noise"

@@ -191,7 +191,7 @@ def _tick_labels(labels: Sequence[str], width: float) -> dict[str, Any]:
 def _number_ticks(plot: Axes, axis: Axis) -> None:
     if axis.log:
         plot.set_xscale("log")
-        log_ticks(plot.xaxis, axis.edges[0], axis.edges[-1])
+        log_ticks(plot.xaxis, axis.edges[0], axis.edges[-1], room=0.8)
     else:
         plot.xaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
         plot.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))

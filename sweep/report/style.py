@@ -85,12 +85,12 @@ def fence(losses: Floats, best: float) -> float:
     return usual + max(3 * (usual - best), abs(usual) / 2)
 
 
-def log_ticks(ruler: Ruler, low: float, high: float) -> None:
+def log_ticks(ruler: Ruler, low: float, high: float, room: float = 1.0) -> None:
     """Plain numbers, since the usual labels of a logarithmic scale are math markup."""
-    decades = math.log10(high / low)
+    decades = (math.log10(high) - math.log10(low)) / room
     subs = (1.0,) if decades > 2.2 else (1.0, 3.0) if decades > 1.5 else (1.0, 2.0, 5.0)
     ruler.set_major_locator(ticker.LogLocator(subs=subs, numticks=6))
-    ruler.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    ruler.set_major_formatter(lambda number, _: f"{number:g}")
     ruler.set_minor_locator(ticker.NullLocator())
 
 

@@ -9,7 +9,7 @@ from sweep.phrases import counted
 from sweep.ranking import Standing, seed_noise
 from sweep.report.advice import Advice, advise
 from sweep.report.findings import Verdict, judge
-from sweep.report.findings.axes import lead
+from sweep.report.findings.axes import CLEAR, lead
 from sweep.report.survey import Entry, Survey
 from sweep.results import State
 
@@ -81,9 +81,7 @@ def _lead(survey: Survey, winner: Standing) -> str:
         step, pair = None, [_entry(survey, standing, None) for standing in (winner, rival)]
     first, second = filter(None, pair)
     gap = survey.sign * (second.score - first.score)
-    changed = [
-        axis.name for axis in survey.axes if winner.params.get(axis.name) != rival.params.get(axis.name)
-    ]
+    changed = survey.differences(winner.params, rival.params)
     other = survey.describe({name: rival.params[name] for name in changed if name in rival.params})
     whom = f"the runner-up ({other})" if other and len(changed) <= 3 else "the runner-up"
     opening = "It" if step is None else f"At step {step:,}, the last that both reached, it"
@@ -96,7 +94,7 @@ def _lead(survey: Survey, winner: Standing) -> str:
     size = f"the seed noise is {survey.show(noise)} (standard deviation)"
     if gap < 0 and len(first.scores) > len(second.scores):
         return f"{said}, but has more seeds behind it; {size}."
-    return f"{said}; {size}, so " + ("the lead is clear." if gain.p < 0.025 else "the order could be luck.")
+    return f"{said}; {size}, so " + ("the lead is clear." if gain.p < CLEAR else "the order could be luck.")
 
 
 def _entry(survey: Survey, standing: Standing, step: int | None) -> Entry | None:

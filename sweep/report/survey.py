@@ -141,6 +141,9 @@ class Survey:
         """The values that set a configuration apart."""
         return ", ".join(f"{a.name}={short(config[a.name])}" for a in self.axes if a.name in config)
 
+    def differences(self, one: Config, other: Config) -> list[str]:
+        return [axis.name for axis in self.axes if one.get(axis.name) != other.get(axis.name)]
+
     @property
     def conditions(self) -> list[str]:
         return [f"{name}={','.join(texts)}" for name, texts in self.where.items()]

@@ -17,6 +17,7 @@ from sweep.report.values import beyond
 from sweep.results import State
 
 _EDGE_ALARMS, _PAIR_ALARMS, _STRONG_ALARMS = 0.02, 0.007, 0.004
+CLEAR = 0.025  # a lead is clear if luck gives one as large less often than this
 _PAIRED_AXES = 8  # pairs are looked for among this many axes
 
 
@@ -139,7 +140,11 @@ def flats(survey: Survey, effects: Effects, exempt: set[str]) -> Iterator[Findin
         return
     most = max(strong, key=lambda name: np.ptp(fit.effect(name)))
     # Against the spread of ordinary trials, so that a few terrible ones do not make everything look small.
-    yardstick = min(float(np.ptp(fit.effect(most))), float(np.quantile(fit.losses, 0.75)))
+    yardstick = min(np.ptp(fit.effect(most)), np.quantile(fit.losses, 0.75), 3 * np.median(fit.losses))
+    first, second = survey.entries[:2]
+    apart = survey.differences(first.params, second.params)
+    if len(apart) == 1 and (gain := lead(survey, first, second)) and gain.p < CLEAR:
+        exempt = {*exempt, *apart}  # it decides the winner
     for name, term in effects.terms.items():
         rows = [int(np.flatnonzero(term.levels == level)[0]) for level in np.unique(term.levels)]
         if term.axis.edges:
