@@ -11,6 +11,13 @@ from sweep_seq2seq.train import train
 
 SOURCE_VOCAB, TARGET_VOCAB = 13, 17
 SMALL = {"hidden_units": 12, "embed_size": 7, "batch_size": 9, "dropout": 0.0}
+MODELS = [
+    ("seq2seq", {}),
+    ("seq2seq", {"cell": "lstm", "num_layers": 2, "bidirectional": True, "lr_decay": 1e-9, "batch_size": 90}),
+    ("seq2seq", {"cell": "rnn", "attention": "none", "optimizer": "sgd", "grad_clip": 0.1}),
+    ("seq2seq", {"kernel_width": 3, "conv_padding": "valid", "optimizer": "adagrad", "weight_decay": 0.01}),
+    ("lm", {"cell": "lstm", "num_layers": 2}),
+]
 
 
 def pairs(count, seed=0):

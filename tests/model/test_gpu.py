@@ -6,20 +6,12 @@ from sweep_seq2seq.batches import training_batch
 from sweep_seq2seq.corpus.store import Corpus
 from sweep_seq2seq.runtime import tuned_runtime
 from sweep_seq2seq.scoring import token_losses
-from tests.model.examples import learner, run, save_corpus, split
+from tests.model.examples import MODELS, learner, run, save_corpus, split
 
 pytestmark = [
     pytest.mark.gpu,
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device"),
     pytest.mark.filterwarnings("error:RNN module weights"),
-]
-
-MODELS = [
-    ("seq2seq", {}),
-    ("seq2seq", {"cell": "lstm", "num_layers": 2, "bidirectional": True, "lr_decay": 1e-9, "batch_size": 90}),
-    ("seq2seq", {"cell": "rnn", "attention": "none", "optimizer": "sgd", "grad_clip": 0.1}),
-    ("seq2seq", {"kernel_width": 3, "conv_padding": "valid", "optimizer": "adagrad", "weight_decay": 0.01}),
-    ("lm", {"cell": "lstm", "num_layers": 2}),
 ]
 
 
