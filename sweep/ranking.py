@@ -55,11 +55,17 @@ def winner(standings: Sequence[Standing]) -> Standing | None:
 
 
 def seed_noise(standings: Iterable[Standing]) -> float | None:
-    """The standard deviation of a score over seeds, pooled over the ten best configurations with several."""
-    repeated = [(len(s.counted) - 1, s.spread) for s in standings if s.healthy and s.spread is not None][:10]
-    if not repeated:
+    """The standard deviation of a score over seeds."""
+    pooled = noise_pool(standings)
+    if not pooled:
         return None
-    return math.sqrt(sum(dof * spread**2 for dof, spread in repeated) / sum(dof for dof, _ in repeated))
+    total = sum(dof for dof, _ in pooled)
+    return math.hypot(*(spread * math.sqrt(dof / total) for dof, spread in pooled))
+
+
+def noise_pool(standings: Iterable[Standing]) -> list[tuple[int, float]]:
+    """The degrees of freedom and the spread of the ten best configurations that have several seeds."""
+    return [(len(s.counted) - 1, s.spread) for s in standings if s.healthy and s.spread is not None][:10]
 
 
 def _first_place(standings: Sequence[Standing], noise: float) -> int:
@@ -80,8 +86,8 @@ def _standing(group: list[Record], sign: int) -> Standing:
     scores = [record.score for record in counted if record.score is not None]
     if len(scores) < 2:
         return Standing(group, counted, counted[0].state, counted[0].score, None)
-    mean = math.fsum(scores) / len(scores)
-    spread = math.sqrt(math.fsum((score - mean) ** 2 for score in scores) / (len(scores) - 1))
+    mean = sum(scores) / len(scores)
+    spread = math.hypot(*(score - mean for score in scores)) / math.sqrt(len(scores) - 1)
     return Standing(group, counted, State.COMPLETE, mean, spread)
 
 

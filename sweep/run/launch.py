@@ -131,6 +131,12 @@ def _survey(order: Order, existed: bool) -> _Survey:
         old, ledger, starts_over = None, Ledger([]), True
     standings = rank(ledger.records(), maximize)
     plan = make_plan(request, task, old.recall if old else None, standings, ledger.chosen_by())
+    if not (request.axes or request.top or request.early_stop):  # a plain resume leaves nothing half done
+        points = {point.key: point for point in plan.points}
+        for point in ledger.interrupted():
+            if point.key not in points or (point.steps or 0) > (points[point.key].steps or 0):
+                points[point.key] = point
+        plan = replace(plan, points=list(points.values()))
     warnings = task.check(plan.space or plan.points[0].config, plan.steps, len(plan.seeds))
     # An edit is most likely the fix for whatever failed.
     retry = request.retry_failed or (old is not None and old.revision != memory.revision)

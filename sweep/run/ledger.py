@@ -32,6 +32,11 @@ class Ledger:
         """The search kind that brought each configuration into the study."""
         return {config: next(iter(seeds.values()))[0].search for config, seeds in self._points.items()}
 
+    def interrupted(self) -> list[Point]:
+        """The points that some run left unfinished, each with the steps that it was going for."""
+        last = (attempts[-1] for seeds in self._points.values() for attempts in seeds.values())
+        return [Point(a.params, a.seed, a.budget, a.spelled) for a in last if a.state is State.INTERRUPTED]
+
     def has_config(self, config: str) -> bool:
         return config in self._points
 

@@ -72,8 +72,9 @@ def test_max_time_stops_cleanly_and_resumes(lab):
     assert "Out of time" in lab.function(line).stderr
     assert lab.states("mode") == {"hang": "interrupted"}
     lab.write("fixed", "")
+    lab.function("grid -p mode=ok")
     lab.function("grid")
-    assert lab.states("mode") == {"hang": "complete"}
+    assert lab.states("mode") == {"hang": "complete", "ok": "complete"}
 
 
 @pytest.mark.parametrize(("step", "last"), [(None, Retry.NO), (50, Retry.NOW)])

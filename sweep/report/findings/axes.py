@@ -8,7 +8,7 @@ import numpy as np
 
 from sweep.params import config_key
 from sweep.phrases import counted
-from sweep.ranking import seed_noise
+from sweep.ranking import noise_pool, seed_noise
 from sweep.report.axes import Axis, short
 from sweep.report.findings.effects import Effects, Estimate, Term
 from sweep.report.findings.finding import Finding, Kind
@@ -169,8 +169,8 @@ def lead(survey: Survey, entry: Entry, other: Entry) -> Estimate | None:
     if noise is None:
         return None
     error = noise * math.sqrt(1 / len(entry.scores) + 1 / len(other.scores))
-    dofs = [len(s.counted) - 1 for s in survey.standings if s.healthy and s.spread is not None]
-    return Estimate(survey.sign * (other.score - entry.score), error, sum(dofs[:10]))
+    dof = sum(dof for dof, _ in noise_pool(survey.standings))
+    return Estimate(survey.sign * (other.score - entry.score), error, dof)
 
 
 def _last_step(effects: Effects, axis: Axis, way: int) -> Estimate:
