@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sweep import Config, Param, SweepError, Value
 
 REVISION = "1"  # changes with the mathematics, so that old and new curves never share a study unasked
-STEPS = 600
+STEPS = 500
 TRIALS = 24
 
 LEARNING_RATES = {"adam": 0.003, "adagrad": 0.5, "sgd": 1.0}

@@ -1,5 +1,6 @@
 import errno
 import math
+from pathlib import Path
 
 import pytest
 import torch
@@ -117,6 +118,7 @@ def test_a_file_that_is_no_model_is_refused_by_name(tmp_path, contents):
         weights.load(path)
 
 
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux")
 def test_a_full_disk_is_reported_as_itself():
     with pytest.raises(OSError) as raised, open("/dev/full", "wb", buffering=0) as file:
         weights.write_tensors({"weight": torch.zeros(10**5)}, file)
