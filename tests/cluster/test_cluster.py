@@ -4,11 +4,15 @@ import json
 import re
 import shutil
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import sweep
+from benchmarks import slots
+from benchmarks.bench import Bench
 from tests.cluster.rig import has_route_out
 from tests.lab import PATIENCE, until
 
@@ -17,10 +21,12 @@ pytestmark = pytest.mark.ray
 MODEL = "--data pairs.tsv --hidden-units 16 --embed-size 8 --dropout 0.1 --lr 0.01,0.003 --eval-every 50"
 # Says where it runs and what it finds there, and waits for `go`.
 LOOK = """
-import json, os, pathlib, sys, time
+import json, os, pathlib, signal, sys, time
 x, board = sys.argv[1], pathlib.Path(sys.argv[2])
 files = sorted(str(path) for path in pathlib.Path().rglob("*") if path.is_file())
-seen = {"files": files, "env": dict(os.environ), "study": os.path.exists(sys.argv[3] + "/studies")}
+seen = {"files": files, "study": os.path.exists(sys.argv[3] + "/studies")}
+seen["env"] = {name: os.environ.get(name) for name in ("SECRET", "NODE", "CUDA_VISIBLE_DEVICES")}
+seen["blocked"] = list(signal.pthread_sigmask(signal.SIG_BLOCK, []))
 (board / f"{x}.partial").write_text(json.dumps(seen))
 (board / f"{x}.partial").rename(board / f"{x}.json")
 while not (board / "go").exists():
@@ -60,7 +66,7 @@ def test_only_the_stated_files_travel_and_only_our_lines_are_printed(cluster, la
     run = cluster.run(f"-p x=1 --send lib {look(lab, board)} '--config=a b.yaml'")
     (seen,) = sightings(board)
     assert seen["files"] == ["a b.yaml", "lib/net.py", "look.py"]
-    assert "SECRET" not in seen["env"] and not seen["study"]
+    assert (seen["env"].get("SECRET"), seen["study"], seen["blocked"]) == (None, False, [])
     lines = run.stderr.splitlines()
     assert (
         lines[1]
@@ -72,6 +78,15 @@ def test_only_the_stated_files_travel_and_only_our_lines_are_printed(cluster, la
     assert {str(path.relative_to(kept)): path.read_text() for path in kept.glob("*/*")} == {
         "cwd/model.pt": "1"
     }
+
+
+def test_an_edit_during_the_run_reaches_the_trials_that_are_recorded_with_it(cluster, lab, board):
+    run = cluster.start(f"-p x=1,2 --workers 1 {look(lab, board)}")
+    until(lambda: sightings(board))
+    lab.write("look.py", "print('val_loss', 7)")
+    (board / "go").touch()
+    assert "edited during this run" in finish(run)
+    assert [trial["score"] for trial in lab.trials()] == [1, 7]
 
 
 def test_a_study_moves_to_the_cluster_loses_a_node_and_comes_back_with_the_same_curves(cluster, lab, rig):
@@ -131,6 +146,13 @@ def test_ray_shares_out_the_gpus_that_a_node_declares(lab, rig, board):
             path.unlink()
 
 
+def test_a_machine_that_is_no_node_is_told_how_to_become_one(lab, rig, board):
+    command = f"{sys.executable} -m sweep run grid --ray {rig.address} -p x=1 {look(lab, board)}"
+    without_sockets = ["unshare", "--mount", "sh", "-c", f"mount -t tmpfs none {rig.folder}/ray && {command}"]
+    done = subprocess.run(without_sockets, cwd=lab.folder, env=lab.env, capture_output=True, timeout=PATIENCE)
+    assert done.returncode == 2 and b"--num-cpus=0" in done.stderr
+
+
 def test_an_address_without_a_cluster_is_refused_and_starts_none(lab, board):
     assert not has_route_out(), "Ray is started only where no route leads out: use scripts/test-ray."
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -138,3 +160,10 @@ def test_an_address_without_a_cluster_is_refused_and_starts_none(lab, board):
         assert "cannot join a Ray" in lab.run(f"grid --ray {address} -p x=1 {look(lab, board)}", 2).stderr
     assert "cannot reach a Ray" in lab.run(f"grid --ray {address} -p x=1 {look(lab, board)}", 2).stderr
     assert lab.processes() == [] and not (lab.folder / "studies").exists()
+
+
+def test_the_simulation_of_many_slots_runs(tmp_path):
+    bench = Bench(tmp_path, quick=True)
+    slots.measure(bench)
+    ((row,),) = [table.rows for table in bench.tables]
+    assert 0 < row["busy"] <= 1

@@ -7,8 +7,8 @@ import socket
 from sweep.errors import SweepError
 
 AUTO = "auto"
-ON_A_NODE = (
-    "Run sweep on a machine of the cluster; `ray start --address=HOST:PORT --num-cpus=0` makes this one such."
+_ON_A_NODE = (
+    "Run sweep on a machine of the cluster: `ray start --address=HOST:PORT --num-cpus=0` adds this one."
 )
 _SECONDS = 3
 
@@ -24,7 +24,7 @@ def reach(typed: str) -> str:
     if "://" in address:
         raise SweepError(
             f"{source}: give the HOST:PORT that `ray start --head` printed (usually port 6379), not that of "
-            f"Ray Client or the dashboard. {ON_A_NODE}"
+            f"Ray Client or the dashboard. {_ON_A_NODE}"
         )
     match = re.fullmatch(r"(?:\[([\w:.]+)\]|([\w.-]+)):(\d{1,5})", address, re.ASCII)
     if not match or not 0 < int(match[3]) < 2**16:
@@ -40,3 +40,17 @@ def reach(typed: str) -> str:
             "Check the address with `ray status`, or start a cluster with `ray start --head`."
         ) from None
     return address
+
+
+def cannot_join(address: str, why: str) -> SweepError:
+    return SweepError(
+        f"--ray {address}: cannot join a Ray cluster ({why}). Check it with `ray status`, or start one with "
+        f"`ray start --head`. {_ON_A_NODE}"
+    )
+
+
+def lost(address: str) -> SweepError:
+    return SweepError(
+        f"lost the Ray cluster at {address}. The study is safe: the same command carries on once the "
+        "cluster is back, and so does the command without --ray."
+    )

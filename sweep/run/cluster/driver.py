@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
 from sweep.errors import SweepError
+from sweep.run.cluster.address import cannot_join, lost
 from sweep.run.guard import die_with_parent
 from sweep.run.pool import Event, Job
 from sweep.run.progress import say
@@ -27,18 +28,12 @@ _ENVIRONMENT = {
 }
 
 
-def lost(address: str) -> SweepError:
-    return SweepError(
-        f"lost the Ray cluster at {address}. The study is safe: the same command carries on once the "
-        "cluster is back, and so does the command without --ray."
-    )
-
-
 class Driver:
     """A `Pool` that passes each call on to `opener(address, say, *arguments)` in the other process."""
 
     def __init__(self, address: str, opener: str, *arguments: object) -> None:
-        self._address = address
+        # Ray aborts when it finds the head but no node of its own to attach to.
+        self._if_dead = cannot_join(address, "this machine does not seem to be one of its nodes")
         self._line, far = Pipe()
         with far:
             self._process = subprocess.Popen(
@@ -56,6 +51,7 @@ class Driver:
             self._process.kill()
             self.close()
             raise
+        self._if_dead = lost(address)
 
     def supply(self, data: str | None) -> None:
         self._call("supply", data)
@@ -87,7 +83,7 @@ class Driver:
             self._line.send((method, arguments))
             lines, result = self._line.recv()
         except (EOFError, OSError):
-            raise lost(self._address) from None
+            raise self._if_dead from None
         for line in lines:
             say(line)
         if isinstance(result, Exception):

@@ -13,9 +13,8 @@ import ray
 from sweep.errors import SweepError
 from sweep.phrases import counted
 from sweep.run.cluster import installation
-from sweep.run.cluster.address import AUTO, ON_A_NODE
+from sweep.run.cluster.address import AUTO, cannot_join, lost
 from sweep.run.cluster.claim import Claim, Node
-from sweep.run.cluster.driver import lost
 from sweep.run.cluster.seat import Seat
 from sweep.run.pool import Program
 
@@ -136,17 +135,11 @@ def _join(address: str) -> None:
     os.chdir("/")  # Ray puts this folder on every node's import path, and the user's may have a sweep.py
     joining = _in_background(lambda: ray.init(address, log_to_driver=False, configure_logging=False))
     if not wait([joining], JOINING_SECONDS).done:
-        why = f"no answer in {JOINING_SECONDS} s"
-    elif error := joining.exception():
-        why = " ".join(str(error).split()).rstrip(".")[:400]
+        raise cannot_join(address, f"no answer in {JOINING_SECONDS} s")
+    if error := joining.exception():
         if address == AUTO and isinstance(error, ConnectionError):
-            why = "none is running on this machine"
-    else:
-        return
-    raise SweepError(
-        f"--ray {address}: cannot join a Ray cluster ({why}). Check it with `ray status`, or start one with "
-        f"`ray start --head`. {ON_A_NODE}"
-    )
+            raise cannot_join(address, "none is running on this machine")
+        raise cannot_join(address, " ".join(str(error).split()).rstrip(".")[:400])
 
 
 def _in_background(call: Callable[[], Any], after: float = 0) -> Future[Any]:

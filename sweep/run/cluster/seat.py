@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import threading
@@ -65,10 +66,12 @@ class Seat:
             os.environ["PATH"] = os.pathsep.join([programs, *os.get_exec_path()])
         self._import_path = os.environ.get("PYTHONPATH", "")
         self._pool = LocalPool([Slot("seat", threads, place.gpu)], program)
+        _unblock_signals()
         self._pool.warm()
         return place
 
     def start(self, errand: Errand) -> Batch:
+        _unblock_signals()
         self._batches = self._run(errand)
         return self.more()
 
@@ -138,6 +141,11 @@ class Seat:
         if errand.data:  # a pickled function, which names the modules that it uses
             os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(cwd), self._import_path]))
         return {file: file.stat().st_mtime_ns for file in files_under(cwd)}
+
+
+def _unblock_signals() -> None:
+    """Ray blocks SIGINT in an actor's threads, and a process started from one would inherit that."""
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
 def _collect(outbox: Outbox, own: Path, cwd: Path, sent: Mapping[Path, int]) -> None:
