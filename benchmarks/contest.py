@@ -60,7 +60,7 @@ class Contest:
 
     def peer(self, name: str) -> Entry:
         """Peers are handed the corpus already tokenised, at no cost to their time."""
-        sandbox = _ray_sandbox(self.bench) if name == "ray" else []
+        sandbox = ray_sandbox(self.bench) if name == "ray" else []
         folder = self._folder()
         corpus = corpora.tokenised(corpora.named(self.bench, self.corpus), self.bench.folder / self.corpus)
         axes = {axis: list(values) for axis, values in self.axes.items()} | {"seed": [*range(self.seeds)]}
@@ -75,7 +75,7 @@ class Contest:
         return Path(tempfile.mkdtemp(dir=self.bench.folder))
 
 
-def _ray_sandbox(bench: Bench) -> list[str]:
+def ray_sandbox(bench: Bench) -> list[str]:
     """What runs a command with no route out: a Ray head asks cloud metadata addresses when it starts."""
     if bench.device != "cpu":
         raise Unavailable("this peer is written for the CPU")

@@ -24,7 +24,7 @@ import psutil
 
 import sweep
 from benchmarks.bench import Bench
-from benchmarks.contest import _ray_sandbox
+from benchmarks.contest import ray_sandbox
 from benchmarks.process import timed
 from sweep.run.cluster.driver import Driver
 from sweep.run.pool import Event
@@ -34,7 +34,7 @@ WARM_UP, WINDOW = 1.5, 2.5  # in periods between readings: to fill the slots, an
 
 
 def measure(bench: Bench) -> None:
-    sandbox = _ray_sandbox(bench)
+    sandbox = ray_sandbox(bench)
     period = 1 if bench.quick else 10
     table = bench.table(
         f"Simulated slots of a Ray cluster: sleeping trials of 1 to 3 readings, one every {period} s",
