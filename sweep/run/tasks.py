@@ -19,8 +19,8 @@ from typing import Any
 from sweep.errors import SweepError, nearest
 from sweep.params import Config, show
 from sweep.run.function import PICKLE
-from sweep.run.readings import compile_regex
 from sweep.run.script import PLACEHOLDER
+from sweep.run.sightings import compile_regex
 from sweep.task import Description, Task
 from sweep.trial import Trial, atomic_write
 

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from sweep.errors import SweepError
 from sweep.metric import direction, meaning
 from sweep.run import readings
-from sweep.run.readings import Reader, compile_regex
+from sweep.run.readings import Reader
+from sweep.run.sightings import compile_regex
 
 SHARED = Path(__file__).parents[3] / "shared/data/script_output_cases.json"
 
