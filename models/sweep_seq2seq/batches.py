@@ -44,12 +44,9 @@ class Batch:
         source = () if split.source is None else _grid(split.source, examples, EOS)
         return cls(*map(torch.from_numpy, (inputs, targets, lengths, *source)))
 
-    @property
-    def tensors(self) -> list[Tensor]:
-        return [tensor for tensor in vars(self).values() if tensor is not None]
-
     def to(self, device: torch.device) -> "Batch":
-        return Batch(*(tensor.to(device) for tensor in self.tensors))
+        tensors = (tensor for tensor in vars(self).values() if tensor is not None)
+        return Batch(*(tensor.to(device, non_blocking=True) for tensor in tensors))
 
 
 def _grid(sequences: Sequences, examples: Indices, filler: int) -> tuple[Indices, Indices]:

@@ -1,6 +1,6 @@
 """Where each token of a batch of sequences lies among the rows of a (rows, features) matrix.
 
-Both layouts are time-major. The CPU does no work on padding; a GPU is faster with shapes that repeat.
+Both layouts are time-major. The CPU does no work on padding; a GPU is given plain rectangles.
 """
 
 from functools import cached_property

@@ -7,7 +7,6 @@ from torch import Tensor
 
 from sweep import Config
 from sweep_seq2seq.batches import Batch
-from sweep_seq2seq.graphs import Graphs
 from sweep_seq2seq.kernels.softmax import IGNORED
 from sweep_seq2seq.network import Network
 from sweep_seq2seq.noise import Noise
@@ -31,46 +30,28 @@ class Learner:
         self.steps = 0  # taken so far
         self._parameters = list(self.network.parameters())
         self._optimizer = Optimizer(self._parameters, config)
-        self._graphs = Graphs(self.device) if self.device.type == "cuda" else None
         self._carried: list[Tensor] | None = None  # a language model's states
         self._noise = Noise(float(config["dropout"]))
 
     def step(self, batch: Batch) -> Tensor:
         """One update. Returns the mean loss a token before it, which may still be on its way from a GPU."""
-        self._optimizer.schedule(self.steps)
-        self._noise.seed(self.seed, self.steps, self.device)
-        loss = self._graphs.run(self._update, batch) if self._graphs else self._update(batch)
+        loss, gradients, states = self._differentiate(batch)
+        self._optimizer.update(gradients, self.steps)
+        if self.network.encoder is None and states:
+            self._carried = [state.detach() for state in states]
         self.steps += 1
         return loss
 
     def gradients(self, batch: Batch) -> dict[str, Tensor]:
         """The gradient that the next step would take, before clipping, by the name of its parameter."""
-        self._noise.seed(self.seed, self.steps, self.device)
-        pairs = zip(
-            self.network.named_parameters(), self._differentiate(batch.to(self.device))[1], strict=True
-        )
+        pairs = zip(self.network.named_parameters(), self._differentiate(batch)[1], strict=True)
         return {name: gradient.to_dense() for (name, _), gradient in pairs}
 
-    def _update(self, batch: Batch, tokens: int | None = None) -> Tensor:
-        loss, gradients, states = self._differentiate(batch, tokens)
-        self._optimizer.update(gradients)
-        if self.network.encoder is None and states:
-            states = [state.detach() for state in states]
-            if self._carried is None:
-                self._carried = states
-            else:  # in place, where a recorded graph looks for them
-                torch._foreach_copy_(self._carried, states)
-        return loss
-
-    def _differentiate(
-        self, batch: Batch, tokens: int | None = None
-    ) -> tuple[Tensor, tuple[Tensor, ...], list[Tensor] | None]:
-        """Given a bound on the number of `tokens`, the output layer skips the padding rows beyond it."""
+    def _differentiate(self, batch: Batch) -> tuple[Tensor, tuple[Tensor, ...], list[Tensor] | None]:
+        batch = batch.to(self.device)
+        self._noise.seed(self.seed, self.steps, self.device)
         features, layout, context = self.network(batch, self._noise, self._carried)
         targets = layout.from_grid(batch.targets, IGNORED)
-        if tokens is not None and tokens < len(targets):
-            rows = (targets == IGNORED).byte().argsort(stable=True)[:tokens]
-            features, targets = features.index_select(0, rows), targets[rows]
         objective, loss = self.network.output.loss(features, targets, self._noise)
         return loss, torch.autograd.grad(objective, self._parameters), context.states
 

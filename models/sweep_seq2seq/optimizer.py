@@ -28,20 +28,13 @@ class Optimizer:
             for value in _INITIAL_MOMENTS[self._rule]
         ]
         self._zeros: dict[int, Tensor] = {}  # into which sparse gradients are spread
-        # Tensors, so that a recorded CUDA graph sees them change.
-        self._rate, self._count = self._weights[0].new_zeros(()), self._weights[0].new_zeros(())
 
     def _in_memory_order(self, tensors: Sequence[Tensor]) -> list[Tensor]:
         pairs = zip(tensors, self._transposed, strict=True)
         return [(tensor.T if transposed else tensor).detach().contiguous() for tensor, transposed in pairs]
 
-    def schedule(self, step: int) -> None:
-        """Get ready for the update that follows `step` others."""
-        self._rate.fill_(self._first_rate * self._decay ** (step / DECAY_STEPS))
-        self._count.fill_(step + 1)
-
-    def update(self, gradients: Sequence[Tensor]) -> None:
-        """Clip `gradients`, perhaps in place, and move the weights. A sparse one acts as its dense equal."""
+    def update(self, gradients: Sequence[Tensor], step: int) -> None:
+        """The update that follows `step` others. A sparse gradient acts as its dense equal."""
         sparse = {
             index: gradient.coalesce() for index, gradient in enumerate(gradients) if gradient.is_sparse
         }
@@ -59,28 +52,29 @@ class Optimizer:
             if index not in self._zeros:
                 self._zeros[index] = torch.zeros_like(self._weights[index])
             grads[index] = self._zeros[index].index_copy_(0, gradient.indices()[0], grads[index])
-        self._move(self._weights, grads)
+        self._move(self._weights, grads, step)
         for index, gradient in sparse.items():
             self._zeros[index].numpy()[gradient.indices()[0].numpy()] = 0
 
-    def _move(self, weights: list[Tensor], grads: list[Tensor]) -> None:
-        counts = [self._count] * len(weights)
+    def _move(self, weights: list[Tensor], grads: list[Tensor], step: int) -> None:
+        rate = self._first_rate * self._decay ** (step / DECAY_STEPS)
+        counts = [weights[0].new_full((), step + 1)] * len(weights)
         if self._rule == "adam":
             torch._fused_adamw_(
-                weights, grads, self.moments[0], self.moments[1], [], counts, lr=self._rate, beta1=0.9,
+                weights, grads, self.moments[0], self.moments[1], [], counts, lr=rate, beta1=0.9,
                 beta2=0.999, weight_decay=self._weight_decay, eps=1e-8, amsgrad=False, maximize=False,
             )  # fmt: skip
             return
         if self._weight_decay:
-            torch._foreach_mul_(weights, 1 - self._rate * self._weight_decay)
+            torch._foreach_mul_(weights, 1 - rate * self._weight_decay)
         if self._rule == "adagrad":
             torch._fused_adagrad_(
-                weights, grads, self.moments[0], counts, lr=self._rate, lr_decay=0.0, weight_decay=0.0,
+                weights, grads, self.moments[0], counts, lr=rate, lr_decay=0.0, weight_decay=0.0,
                 eps=1e-10, maximize=False,
             )  # fmt: skip
         else:
             torch._fused_sgd_(
-                weights, grads, [], lr=self._rate, weight_decay=0.0, momentum=0.0, dampening=0.0,
+                weights, grads, [], lr=rate, weight_decay=0.0, momentum=0.0, dampening=0.0,
                 nesterov=False, maximize=False, is_first_step=False,
             )  # fmt: skip
 

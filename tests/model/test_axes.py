@@ -115,8 +115,9 @@ def test_updates_equal_those_of_torch_optim(rule, clip):
         for weight in theirs:
             weight.grad = torch.randn_like(weight)
             weight *= 1 - rate * 0.2
-        optimizer.schedule(step)
-        optimizer.update([weight.grad.clone(memory_format=torch.contiguous_format) for weight in theirs])
+        optimizer.update(
+            [weight.grad.clone(memory_format=torch.contiguous_format) for weight in theirs], step
+        )
         if clip:
             torch.nn.utils.clip_grad_norm_(theirs, clip)
         reference.step()

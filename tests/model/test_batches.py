@@ -5,10 +5,9 @@ import torch
 from sweep_seq2seq import batches
 from sweep_seq2seq.batches import Batch, covering_batches, training_batch
 from sweep_seq2seq.corpus.store import Sequences, Split
-from sweep_seq2seq.graphs import standardise
 from sweep_seq2seq.hyperparams import WINDOW
 from sweep_seq2seq.kernels.softmax import IGNORED
-from tests.model.examples import learner, pairs, split
+from tests.model.examples import split
 
 NUMBERED = Split(Sequences.of([[n] * (1 + n % 3) for n in range(10)]), Sequences.of([[5, 0]] * 10))
 TEXT = Split(None, Sequences.of([list(range(2, 200))]))
@@ -57,11 +56,3 @@ def test_validation_covers_every_target_once_after_its_true_predecessor(examples
         assert np.array_equal(batch.inputs.numpy()[real], np.append(0, text)[positions])
         seen += positions.tolist()
     assert sorted(seen) == list(range(len(text)))
-
-
-def test_padding_to_a_standard_shape_changes_no_gradient():
-    batch, model = Batch.of(*pairs(9)), learner()
-    wide, tokens = standardise(batch)
-    assert (wide.source.shape, wide.targets.shape) == ((9, 8), (9, 8))
-    assert batch.target_lengths.sum() <= tokens <= 72
-    torch.testing.assert_close(model.gradients(wide), model.gradients(batch))

@@ -34,7 +34,7 @@ def test_a_gpu_trial_resumes_with_the_same_noise_and_its_model_loads_on_the_cpu(
     )
 
 
-def test_replayed_steps_drop_different_units():
+def test_each_step_drops_different_units():
     model, batch = learner(device="cuda", dropout=0.5, learning_rate=1e-12), training_batch(split(9), 9, 0, 0)
     assert len({model.step(batch).item() for _ in range(6)}) == 6
 
