@@ -137,6 +137,12 @@ def gpu_bytes(
         source_length, target_length = 0, WINDOW
     hidden, embed, layers = (int(config[name]) for name in ("hidden_units", "embed_size", "num_layers"))
     weights = size.encoder + size.decoder + embed * source_vocab + (embed + hidden) * target_vocab
-    per_token = 4 * embed + 24 * hidden * layers
-    per_example = (2 * source_length + target_length) * per_token + 3 * target_length * target_vocab
-    return int(1.2e9 + 4 * (7 * weights + 2 * int(config["batch_size"]) * per_example))
+    per_token = (4 + int(config["kernel_width"])) * embed + 16 * hidden * layers
+    logits = int(config["num_sampled"]) or target_vocab
+    per_example = (2 * source_length + target_length) * per_token + 4 * target_length * (
+        logits + source_length
+    )
+    validation = 2**15 * (per_token + 4 * source_length) + 2**26
+    # Weights come with gradients and moments; the allocator holds half as much again as is in use.
+    floats = 5 * weights + int(config["batch_size"]) * per_example + validation
+    return int(1e9 + 1.5 * 4 * floats)
