@@ -114,6 +114,8 @@ class Reader:
             if seen.form is Form.SUMMARY or not self._held:
                 self._held = [seen]
                 return None
+        if seen.form is Form.MARKED:  # "best so far" between two epochs is no evaluation
+            self._held = [held for held in self._held if held.form is not Form.SUMMARY]
         for sighting in (*self._held, seen):
             self._add(sighting)
         self._held = []

@@ -21,8 +21,13 @@ _NUMBER = (
 _JUST_NUMBER = re.compile(_NUMBER, re.I)
 # From a label to its number: `': '`, ` = `, ` │ `, `=tensor(`.
 _IS = (
-    r"""["']?(?:\s*+(?:[:=|│]|[-=]>|-\s|is\s)\s*+|\s++)["']?"""
+    r"""["']?(?:\s*+(?:[:：=|│→]|[-=]>|-\s|is\s|was\s)\s*+|\s++)["']?"""
     r"(?:(?:tensor|array|(?:np\.)?float\d*|tf\.tensor)\(\[?)?"
+)
+# A label may say when it was measured: `val loss at step 200: 0.5`, `val loss (epoch 2): 0.5`.
+_WHEN = (
+    r"(?: ?(?:[(\[]|@ ?|(?:at|after|for|on|in) )(?:step|epoch|iter|iteration) ?\d+(?:/\d+)?[)\]]?"
+    r"(?= ?[:=]| is ))?"
 )
 _MARK = r"""["']?[\s:=#\[(]{0,12}["']?(?P<value>\d{1,3}(?:,\d{3})+(?!\d)|\d{1,15}(?:\.\d+)?+)(?!\w)"""
 _STEP = re.compile(
@@ -38,15 +43,18 @@ _ANY_LABEL = re.compile(
 _WORD_BEFORE = re.compile(r"(?:[\w.=+-]*\w[_/.-]|--|(?P<word>[\w.=+/-]*\w) )$")
 _NO_LABEL = re.compile(
     r"[-+.]?\d.*|.*=.*|(?:e|ep|epoch|step|iter)\d+|info|debug|warning|nan|inf|none|n/a|m?s|secs?|seconds|min"
-    r"|and|with|done|end|ended|finished|completed?",
+    r"|[kmgt]i?b|\w+/(?:s|sec|it)|true|false|the|and|with|done|end|ended|finished|completed?",
     re.I,
 )
 _TQDM = re.compile(r"(?:(?<![\w.])(?P<done>[\w.]++)/(?P<all>[\w.]++)|\d[a-z]{1,9}) \[[\d:]++[<,][^\]]*+\]?")
 _KERAS = re.compile(r"\s*+(?P<done>\d+)/(?P<all>\d+|Unknown) (?:\[[=>.]+\]|━|- \d+s|\d+s )")
-_BAR = re.compile(r"(?:━|[=#>.█ -]{4}[\]|])\s{1,9}(?:(?P<done>\d+)/(?P<all>\d+)|(?P<percent>[\d.]+)%)")
+_BAR = re.compile(
+    r"(?:━|[\[|][=#>.█▏▎▍▌▋▊▉ -]{4,300}+[\]|])\s{1,9}(?:(?P<done>\d+)/(?P<all>\d+)|(?P<percent>[\d.]+)%)"
+)
 _PERCENT = re.compile(r"(?<![\d.])(?P<percent>[\d.]++)% ?(?:\||\[)[=#>█▏▎▍▌▋▊▉ ]{2}")
 _CLOSING = re.compile(
-    r"\b(?:best|final|summary|finished|completed?|done|restor\w+|stopp\w+|wandb)\b|^[\s|│]{2,}+$", re.I
+    r"\b(?:best|lowest|highest|final|summary|finished|completed?|done|restor\w+|stopp\w+|wandb)\b|^[\s|│]{2,}+$",
+    re.I,
 )
 _LAST_FRAME = re.compile(r"Epoch [1-9]\d*/\S+\s+━")
 
@@ -110,7 +118,7 @@ class Scanner:
         parts = [f"(?:{'|'.join(VALIDATION)})" if w in VALIDATION else re.escape(w) for w in words(metric)]
         label = r"[ _/.:@()\]-]{0,3}".join(parts or [re.escape(metric)]) + r"\)?" * metric.endswith(")")
         self._name = re.compile(rf"(?<![^\W_])(?P<label>{label})", re.I)
-        self._label = re.compile(self._name.pattern + _IS + _NUMBER, re.I)
+        self._label = re.compile(self._name.pattern + _WHEN + _IS + _NUMBER, re.I)
         # Quick tests on raw lower-case bytes that any line with the label passes.
         plain = words(metric) if metric.isascii() else []
         self._needles = [(b"val", b"dev") if word in VALIDATION else (word.encode(),) for word in plain]

@@ -328,3 +328,23 @@ def test_a_loss_is_minimised(metric):
 
 def test_the_spellings_of_validation_mean_the_same():
     assert meaning("Validation Loss") == meaning("eval/loss") == meaning("devLoss") != meaning("test_loss")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Validation loss at step {n}: {value}",
+        "Validation loss after epoch {n} is {value}",
+        "validation loss (epoch {n}/2): {value}",
+        "val_loss @ step {n} = {value}",
+        "Epoch {n}: the validation loss was {value}",
+        "Epoch {n} val_loss → {value}",
+        "Epoch {n} mem 3 GB val_loss {value}",
+        "Epoch {n} 300 tok/s val_loss {value}",
+        "Epoch {n}    | 95.0% | val_loss {value}",
+        "Epoch {n} val_loss {value}\npatience 1 (best: val_loss=0.1)",
+    ],
+)
+def test_lines_as_people_word_them(line):
+    output = "".join(line.format(n=n, value=value) + "\n" for n, value in [(10, 0.9), (20, 0.7)])
+    assert read(output) == [(10, 0.9), (20, 0.7)]
