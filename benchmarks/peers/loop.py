@@ -18,7 +18,7 @@ from sweep_seq2seq.corpus.store import Corpus, Split
 from sweep_seq2seq.corpus.vocabulary import EOS
 
 BATCH = 64
-CLIP = 5.0
+CLIP = 1.0
 IGNORED = -100
 
 Pair = tuple[list[int], list[int]]
