@@ -69,6 +69,9 @@ SAVED = {
     "semicolons.csv": "sep=;\n" + table([("en", "fr"), *PAIRS], delimiter=";"),
     "titled.csv": "My phrases,\n\n" + table([("en", "fr"), *PAIRS]),
     "pandas.csv": table([("", "en", "fr"), *((n, *pair) for n, pair in enumerate(PAIRS))]),
+    "pandas_unnamed.csv": table([("", 0, 1), *((n, *pair) for n, pair in enumerate(PAIRS))]),
+    "named_ids.csv": table([("pair_id", "en", "fr"), *(("x" * (n + 1), *p) for n, p in enumerate(PAIRS))]),
+    "coded_ids.tsv": "".join(f"train-{n}\t{a}\t{b}\n" for n, (a, b) in enumerate(PAIRS)),
     "nested.jsonl": "\n".join(json.dumps({"id": "a", "translation": {"en": a, "fr": b}}) for a, b in PAIRS),
     "array.json": json.dumps([{"output": b, "input": a, "by": "me"} for a, b in PAIRS], indent=2),
 }

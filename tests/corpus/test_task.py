@@ -45,7 +45,7 @@ def test_making_a_task_imports_nothing_heavy():
 def test_describing_writes_nothing_and_says_what_was_read():
     write("pairs.tsv", [*ROWS, "alone\t", "a b c d e\tf"])
     notes = " ".join(describe(max_len=4).notes)
-    assert "Read 302 pairs, dropped 1 that lack a source or a target and cut 1 to --max-len 4" in notes
+    assert "Read 302 pairs, dropped 1 for lack of a source or a target and cut 1 to --max-len 4" in notes
     assert "Unknown in validation: 50.0% and 33.3%" in notes
     assert not Path("cache").exists()
 

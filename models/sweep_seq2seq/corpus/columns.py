@@ -9,7 +9,7 @@ from sweep import SweepError
 _SOURCES = {"source", "src", "input", "inputs", "question", "prompt", "query", "instruction", "context",
             "original", "article", "document"}
 _TARGETS = {"target", "tgt", "trg", "output", "outputs", "answer", "response", "reply", "completion",
-            "translation", "summary", "reference"}
+            "translation", "summary", "highlights", "reference"}
 _LABELS = _SOURCES | _TARGETS | {"text", "sentence", "sentences", "word", "words", "phrase", "col", "column",
                                  "id", "lang", "language", "spelling", "pronunciation", "phonemes"}
 _LANGUAGES = {
@@ -21,6 +21,7 @@ _LANGUAGES = {
 }
 # fmt: on
 _NAME = re.compile(r"[\w/()#: -]{0,40}(\.\w+)?")
+_ID = re.compile(r"[A-Za-z_:#-]+\d[\w-]*|[\da-f-]{16,}")
 _NUMBER = re.compile(r"[-+]?[\d.,]*")
 
 
@@ -43,6 +44,11 @@ def is_header(row: Sequence[str], by_convention: bool) -> bool:
 
 def holds_text(cells: Sequence[str]) -> bool:
     return not all(_NUMBER.fullmatch(cell.strip()) for cell in cells)
+
+
+def holds_ids(name: str, cells: Sequence[str]) -> bool:
+    """Whether a column is named like an id, or filled with ones such as `train-17` or a hash."""
+    return _words(name)[-1:] in (["id"], ["uid"], ["uuid"], ["index"]) or all(map(_ID.fullmatch, cells))
 
 
 def by_role(names: Sequence[str]) -> list[int] | None:

@@ -148,6 +148,10 @@ def _header_position(text: Text, sample: Sequence[Row], wanted: Sequence[str], s
         could_be = not names and (len(cells) > 1 or wanted) and not (title and len(cells) > 2)
         if could_be and columns.is_header(cells, by_convention=separator != "\t"):
             return position
+        # pandas numbers the columns that have no names.
+        numbered = [cell for cell in cells if cell] == ["0", "1"] and len(sample) > position + 1
+        if not names and numbered and all(columns.holds_text([c]) for c in sample[position + 1][1][-2:]):
+            return position
         if not title:
             sample = [(line, cells)]
             break
@@ -175,10 +179,9 @@ def _choose(
     cells = [[row[index] for _, row in body if index < len(row)] for index in range(len(names) or width)]
     usable = [index for index, column in enumerate(cells) if columns.holds_text(column)]
     labelled = {index for index, name in enumerate(names) if name.strip().lower() in ("", "id", "index")}
-    for candidates in (
-        [index for index in usable if index not in labelled and len({*cells[index]}) > 1],
-        usable,
-    ):
+    varied = [index for index in usable if index not in labelled and len({*cells[index]}) > 1]
+    prose = [index for index in varied if not columns.holds_ids(names[index] if names else "", cells[index])]
+    for candidates in (prose, varied, usable):
         if len(candidates) >= sides:
             return candidates[:sides]
     filled = [index for index, column in enumerate(cells) if any(column) and index not in labelled]

@@ -128,7 +128,7 @@ def _notes(recipe: Recipe, corpus: Corpus, dropped: int, cut: int) -> list[str]:
             f"Vocabulary: {target} tokens. Unknown in validation: {unknown_share(corpus.val.target):.1%}.",
             *(["--max-len has no effect on a language model."] if recipe.max_len else []),
         ]
-    lacking = " that lack a source or a target" if dropped else ""
+    lacking = " for lack of a source or a target" if dropped else ""
     return [
         f"Read {count(train + val + dropped, 'pair')}, dropped {dropped:,}{lacking} and cut {cut:,}"
         f"{f' to --max-len {recipe.length}' if cut else ''}: {split}",

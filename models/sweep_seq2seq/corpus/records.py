@@ -48,7 +48,7 @@ def _records(text: Text) -> Iterator[tuple[int, Any]]:
         try:
             record, at = decoder.raw_decode(body, counted)
         except (json.JSONDecodeError, RecursionError) as error:
-            cause = getattr(error, "msg", "nested too deeply")
+            cause = getattr(error, "msg", "nested too deeply").removesuffix(" at").removesuffix(" starting")
             raise text.error(line, f"this record is not valid JSON ({cause}). Mend or remove it.") from None
         if not isinstance(record, dict | list):
             raise text.error(
