@@ -124,3 +124,11 @@ def test_an_encoder_that_is_cut_off_is_caught(problems, monkeypatch):
 def test_defects_of_the_data_are_caught(sources, targets, options, expected):
     findings = check_data(load(Recipe.of(data=write("planted.tsv", sources, targets), **options)))
     assert {one.subject: one.verdict for one in findings if one.verdict != "ok"} == expected
+
+
+@pytest.mark.parametrize(("size", "advised"), [(20, True), (0, False)])
+def test_a_larger_vocabulary_is_advised_only_where_it_would_hold_more(size, advised):
+    unique = [f"word{n} again" for n in range(200)]
+    loaded = load(Recipe.of(data=write("rare.tsv", unique, unique), vocab_size=size))
+    (unknown,) = (finding for finding in check_data(loaded) if finding.subject == "unknown tokens")
+    assert ("--vocab-size" in unknown.text) == advised

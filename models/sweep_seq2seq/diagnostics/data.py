@@ -36,11 +36,13 @@ def check_data(loaded: Loaded) -> Iterator[Finding]:
     )
     sides = {"source": corpus.val.source, "target" if corpus.val.source else "all": corpus.val.target}
     unknown = {name: unknown_share(side) for name, side in sides.items() if side}
+    capped = any(unknown_share(side) for side in (corpus.train.source, corpus.train.target) if side)
+    cure = "Raise --vocab-size" if capped else "The training data lacks them: add more"
     yield Finding(
         "unknown tokens",
         Verdict.of(max(unknown.values()), 0.15, 0.5),
         " and ".join(f"{share:.1%} of {name}" for name, share in unknown.items()) + " tokens in validation.",
-        "The loss rewards guessing <unk>. Raise --vocab-size, or use --tokenizer bpe or char.",
+        f"{'The loss rewards guessing <unk>. ' * capped}{cure}, or use --tokenizer bpe or char.",
     )
     shared = overlap(train, val) / len(set(val.sources or val.targets))
     yield Finding(
