@@ -1,11 +1,13 @@
 """A recurrent encoder-decoder and language model for `sweep`. Importing it loads neither torch nor numpy."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 
-from sweep import Task
+from sweep import Task, atomic_write
 from sweep_seq2seq.hyperparams import PARAMS
 
 __all__ = ["PARAMS", "samples", "task"]
@@ -48,8 +50,18 @@ def samples(model_path: Path, data_folder: Path, count: int = 6) -> list[tuple[s
 
     For a language model the source is the start of a line, and the other two are its continuations.
     """
-    if not model_path.is_file() or find_spec("torch") is None:
+    if not model_path.is_file():
+        return []
+    # Importing torch takes longer than drawing a report, so the outputs are kept beside the weights.
+    kept, stat = model_path.with_name("samples.json"), model_path.stat()
+    stamp = f"{count} {stat.st_size} {stat.st_mtime_ns}"
+    with suppress(OSError, ValueError, KeyError):
+        return [tuple(sample) for sample in json.loads(kept.read_bytes())[stamp]]
+    if find_spec("torch") is None:
         return []
     from sweep_seq2seq import evaluation
 
-    return evaluation.samples(model_path, data_folder, count)
+    if found := evaluation.samples(model_path, data_folder, count):
+        with suppress(OSError), atomic_write(kept) as file:  # a study may be read-only
+            file.write(json.dumps({stamp: found}).encode())
+    return found

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sweep import SweepError
 from sweep_seq2seq import weights
 from sweep_seq2seq.corpus.build import encode
-from sweep_seq2seq.corpus.loading import load, saved_validation
+from sweep_seq2seq.corpus.loading import load, saved_validation, unknown_share
 from sweep_seq2seq.corpus.pairs import Pairs
 from sweep_seq2seq.corpus.recipe import Recipe
 from sweep_seq2seq.corpus.store import Split
@@ -88,6 +88,22 @@ def read_pairs(settings: Mapping[str, Any], **options: str | None) -> Pairs:
         with suppress(SweepError):
             return replace(files, columns=Recipe(**settings).column_names).read()
     return files.read()
+
+
+def fitted(pairs: Pairs, model: Trained) -> Pairs:
+    """Other files' pairs in the case that the model reads, and notes on how well it knows their tokens."""
+    vocab, texts = model.source_vocab or model.target_vocab, pairs.sources or pairs.targets
+    notes = list(pairs.notes)
+    if vocab.caseless and (lower := [text.lower() for text in texts]) != texts:
+        pairs = replace(pairs, sources=lower) if pairs.sources else replace(pairs, targets=lower)
+        notes.append("Lower-cased the model's input, as it has never seen a capital letter.")
+    sides = {"source": (pairs.sources, vocab), "target": (pairs.targets, model.target_vocab)}
+    shares = (
+        f"{unknown_share(encode(side, known, None, end=True)):.1%} of {name}"
+        for name, (side, known) in sides.items()
+        if side
+    )
+    return replace(pairs, notes=[*notes, f"Unknown to the model: {' and '.join(shares)} tokens."])
 
 
 def evaluate(model: Trained, pairs: Pairs, settings: Mapping[str, Any], beam: int = 1) -> Evaluation:

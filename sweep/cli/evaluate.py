@@ -50,7 +50,7 @@ def evaluate(
     from sweep_seq2seq import evaluation
 
     if given:
-        pairs = evaluation.read_pairs(settings, **files)
+        pairs = evaluation.fitted(evaluation.read_pairs(settings, **files), chosen.model)
     else:
         pairs = evaluation.validation_pairs(settings, chosen.memory.identity, paths.data)
     for note in pairs.notes:

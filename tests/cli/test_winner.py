@@ -197,3 +197,21 @@ def test_samples_for_the_report():
     assert (
         sweep_seq2seq.samples(weights, Path("gone")) == sweep_seq2seq.samples(Path("gone"), paths.data) == []
     )
+
+
+def test_samples_are_decoded_once_for_each_set_of_weights(tmp_path, monkeypatch):
+    paths = StudyPaths.named("numerals")
+    weights = tmp_path / "model.pt"
+    weights.write_bytes((paths.trial(trial_of(0)) / "model.pt").read_bytes())
+    first = sweep_seq2seq.samples(weights, paths.data)
+    monkeypatch.setattr("sweep_seq2seq.evaluation.samples", lambda *_: [("decoded", "once", "more")])
+    assert sweep_seq2seq.samples(weights, paths.data) == first != []
+    weights.write_bytes(b"trained further")
+    assert sweep_seq2seq.samples(weights, paths.data) == [("decoded", "once", "more")]
+
+
+def test_a_file_in_capitals_scores_as_it_does_in_lower_case():
+    Path("lower.tsv").write_text("one two\t一二\nsix seven\t六七\n", "utf-8")
+    Path("upper.tsv").write_text("ONE TWO\t一二\nSix seven\t六七\n", "utf-8")
+    assert scores("--data", "upper.tsv") == scores("--data", "lower.tsv")
+    assert "25.0% of source and 25.0% of target" in sweep("evaluate", "--data", "upper.tsv").stderr

@@ -25,6 +25,12 @@ class Vocabulary:
     def _ids(self) -> dict[str, int]:
         return {token: index for index, token in enumerate(self.tokens) if index != EOS}
 
+    @cached_property
+    def caseless(self) -> bool:
+        """Whether it has no capital letter, as CMUdict's spellings have none."""
+        known = "".join(self.tokens)
+        return known == known.lower()
+
     def ids(self, tokens: Iterable[str]) -> list[int]:
         return [self._ids.get(token, UNK) for token in tokens]
 
