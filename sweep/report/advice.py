@@ -17,6 +17,7 @@ from sweep.results import State
 
 _TOP, _ENOUGH_SEEDS = 3, 5
 _MOST_AXES = 3  # in one suggested grid
+_FEWEST = 4  # configurations that can be called a search
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ def advise(survey: Survey, verdict: Verdict) -> Advice:
         return advice
     if survey.winner is None:
         return _rescue(survey)
-    for step in (_catch_up, _check, _widen, _regularise, _lengthen, _repeat, _refine):
+    for step in (_catch_up, _check, _widen, _regularise, _lengthen, _repeat, _refine, _explore):
         if advice := step(survey, verdict, survey.winner):
             return advice
     return Advice("Nothing here calls for more trials. Use the winner.", _command(survey, "best"))
@@ -145,6 +146,17 @@ def _refine(survey: Survey, verdict: Verdict, winner: Standing) -> Advice | None
         if len(axis.values) < 8 and (new := [value for value in middles if value is not None]):
             return _grid(survey, "Look closer around the winner: try", winner, {axis.name: new})
     return None
+
+
+def _explore(survey: Survey, verdict: Verdict, winner: Standing) -> Advice | None:
+    """Among so few configurations, finding nothing is no reason to stop."""
+    if len(survey.standings) >= _FEWEST:
+        return None
+    words = f"Only {counted(len(survey.standings), 'configuration')} so far: try more"
+    origin = survey.results.origin
+    if origin and origin.params:
+        return Advice(f"{words}.", _command(survey, "run random", "--trials", 2 * _FEWEST))
+    return Advice(f"{words} values, or use the winner.", _command(survey, "best"))
 
 
 def _leaders(survey: Survey) -> tuple[int, str]:

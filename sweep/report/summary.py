@@ -107,7 +107,8 @@ def _unknown(survey: Survey) -> str:
     if origin is None:
         how = "train the best few again with other seeds"
     elif origin.takes_seed:
-        how = "run the best again with --top 3 --repeats 3"
+        top = sum(standing.healthy for standing in survey.standings[:3])
+        how = f"run the best again with --top {top} --repeats 3"
     else:
         how = "sweep a command that takes {seed}, with --repeats 3"
     return f"The seed noise is unknown; to measure it, {how}."

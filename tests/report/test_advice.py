@@ -85,3 +85,9 @@ def test_the_lead_is_set_against_the_seed_noise():
     assert "seed noise is unknown" in summary().lead
     assert "the lead is clear" in summary(seeds=3).lead
     assert "could be luck" in summary(level=lambda config: 1.0, seeds=3).lead
+
+
+def test_one_configuration_is_not_called_a_finished_search():
+    assert "--top 1 --repeats 3" in summary(GRID[:1]).lead
+    assert summary(GRID[:1], seeds=3).advice.command == "sweep run random --study demo --trials 8"
+    assert "try more" in summary(GRID[:1], seeds=3, study=origin()).advice.words

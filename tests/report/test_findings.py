@@ -1,4 +1,5 @@
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -151,6 +152,26 @@ def test_an_optimum_that_moves_is_an_interaction(configs, maximize):
 
     (interaction,) = found(make_table(configs, ridge, maximize=maximize), Kind.INTERACTION)
     assert set(interaction.axes) == {"learning_rate", "hidden_units"}
+
+
+def test_an_interaction_cites_the_scores_that_show_it_and_not_two_that_are_tied():
+    def level(config):
+        suits = (config["learning_rate"] == 0.01) == (config["hidden_units"] == 32)
+        tied = config["hidden_units"] == 32 and config["dropout"] == 0
+        return 1 + 0.1 * config["dropout"] + (0 if suits else 0.01 if tied else 1)
+
+    configs = grid(learning_rate=[0.001, 0.01], hidden_units=[32, 64], dropout=[0, 0.1, 0.2, 0.3, 0.4, 0.5])
+    (interaction,) = found(make_table(configs, level, noise=0.001), Kind.INTERACTION)
+    cited = re.findall(r"on average ([\d.]+) against ([\d.]+)", interaction.evidence)
+    assert [float(worse) - float(better) > 0.5 for better, worse in cited] == [True, True]
+
+
+def test_values_that_never_finished_are_part_of_the_evidence():
+    def state(config):
+        return State.COMPLETE if config["learning_rate"] in RATES[1:3] else State.STOPPED
+
+    (finding,) = found(make_table(GRID, bowl, state=state), Kind.MATTERS)
+    assert finding.evidence.endswith("Every other value was stopped early or diverged.")
 
 
 def test_an_effect_that_only_grows_is_no_interaction():

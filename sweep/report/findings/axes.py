@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import statistics
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -209,7 +210,10 @@ def _best_by_level(survey: Survey, axis: Axis) -> str:
         return "Every other value was stopped early or diverged."
     top = axis.level(survey.entries[0].params)
     nearest = sorted(sorted(best, key=lambda level: abs(level - top))[:4])
-    return "Best scores: " + ", ".join(f"{survey.show(best[n])} with {axis.labels[n]}" for n in nearest) + "."
+    listed = ", ".join(f"{survey.show(best[n])} with {axis.labels[n]}" for n in nearest)
+    lost = {axis.level(standing.params) for standing in survey.merit} - best.keys()
+    rest = " Every other value was stopped early or diverged." if lost and len(nearest) == len(best) else ""
+    return f"Best scores: {listed}.{rest}"
 
 
 def _products(one: Term, other: Term, degree: int) -> Floats:
@@ -220,23 +224,28 @@ def _products(one: Term, other: Term, degree: int) -> Floats:
 def _crossing(survey: Survey, inner: Term, outer: Term, losses: Floats, noise: float, dof: int) -> str:
     """Evidence that two levels of `outer` have different best levels of `inner`, each clearly so."""
     best: dict[int, int] = {}
-    scores: dict[tuple[int, int], float] = {}
+    cells: dict[tuple[int, int], list[float]] = {}
     for entry in survey.entries:
         level, choice = outer.axis.level(entry.params), inner.axis.level(entry.params)
         best.setdefault(level, choice)
-        scores.setdefault((level, choice), entry.score)
+        cells.setdefault((level, choice), []).append(entry.score)
+    # The test is on whole cells, so they are the evidence: the best of each may be all but tied.
+    scores = {cell: statistics.fmean(found) for cell, found in cells.items()}
 
     def chance(level: int, rival: int) -> float:
         own, others = (losses[(outer.levels == level) & (inner.levels == n)] for n in (best[level], rival))
         if not len(own) or not len(others) or (level, rival) not in scores:
             return 1.0
+        if survey.sign * (scores[level, rival] - scores[level, best[level]]) <= 0:
+            return 1.0
         return Estimate(others.mean() - own.mean(), noise * math.sqrt(1 / len(own) + 1 / len(others)), dof).p
 
     def preference(level: int, rival: int) -> str:
         names = inner.axis.labels
+        mean = "on average " * (len(cells[level, best[level]]) + len(cells[level, rival]) > 2)
         return (
             f"{outer.axis.name} {outer.axis.labels[level]}, {names[best[level]]} beats {names[rival]} "
-            f"({survey.show(scores[level, best[level]])} against {survey.show(scores[level, rival])})"
+            f"({mean}{survey.show(scores[level, best[level]])} against {survey.show(scores[level, rival])})"
         )
 
     pairs = [(a, b) for a, b in itertools.combinations(sorted(best), 2) if best[a] != best[b]]

@@ -102,11 +102,12 @@ def underfit(survey: Survey, fits: Sequence[Effects]) -> Iterator[Finding]:
     }
     if helping:
         ways = [f"{'larger' if way > 0 else 'smaller'} {name}" for name, way in helping.items()]
+        listed = " and ".join(filter(None, [", ".join(ways[:-1]), ways[-1]]))
         yield Finding(
             Kind.UNDERFIT,
             "The best trials underfit.",
             f"The winner does little or no worse on new data ({survey.show(ends[0][1])}) than in training "
-            f"({survey.show(ends[0][0])}), and scores improve with {' and '.join(ways)}. "
+            f"({survey.show(ends[0][0])}), and scores improve with {listed}. "
             "There is room for more capacity.",
             helping,
         )
