@@ -95,7 +95,7 @@ def report(
     )
     for note in survey.table.notes:
         click.echo(printable(note), err=True)
-    folder = out or (paths or StudyPaths(Path(f"{survey.results.name}.db"))).reports
+    folder = out or (paths.reports if paths else _source_folder(survey.results.name, sources))
     if splits:
         written = _write_splits(survey, splits, nested, folder, format_)
     else:
@@ -111,6 +111,14 @@ def write_study_report(paths: StudyPaths) -> None:
     from sweep.store.curves import read_table
 
     _write_whole(Survey(read_table(paths.db)), paths, paths.reports, "pdf")
+
+
+def _source_folder(name: str, sources: Sequence[str]) -> Path:
+    """Named for the source, but never the folder of another study that has that name."""
+    study = StudyPaths.named(name.replace(".db", "_db"))
+    if study.exists() and [Path(source).resolve() for source in sources] != [study.db.resolve()]:
+        return study.reports.with_name(f"{study.name}-source")
+    return study.reports
 
 
 def _write_whole(survey: "Survey", paths: StudyPaths | None, folder: Path, format_: str) -> Path:

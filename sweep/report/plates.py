@@ -32,7 +32,9 @@ def axis_plate(curves: Curves, scores: Scores, axis: Axis, explain: bool) -> Blo
     def draw(frame: Frame) -> None:
         x, width = LEFT, left + LEFT + right
         if curves.long:
-            plot = frame.axes(LEFT, 0.05, left, tall, xlabel="global step", ylabel=label(survey.metric, tall))
+            plot = frame.axes(
+                LEFT, 0.05, left, tall, xlabel=survey.table.step_name, ylabel=label(survey.metric, tall)
+            )
             curves.draw(plot, survey.standings, axis)
             step_ticks(plot, 5)
             x, width = 2 * LEFT + left + 0.14, right
@@ -114,7 +116,9 @@ def fit_plates(survey: Survey) -> list[Block]:
             shown.apply(plot)
             plot.set_xlim(0, 1.02 * max(steps[-1] for (steps, _), _ in pairs))
             step_ticks(plot, 3)
-            plot.set(title=f"trial {record.trial}", xlabel="global step", ylabel="" if index else "loss")
+            plot.set(
+                title=f"trial {record.trial}", xlabel=survey.table.step_name, ylabel="" if index else "loss"
+            )
             plot.tick_params(labelleft=not index)
         handles = [Line2D([], [], **style) for style in lines.values()]
         frame.sheet.legend(

@@ -234,7 +234,7 @@ def panels(curves: Curves, by: Axis | None, axis: Axis, width: float, tallest: f
             lowest = index + columns >= len(groups)
             plot.tick_params(labelleft=column == 0, labelbottom=lowest)
             if lowest and row == rows - 1:
-                plot.set_xlabel("global step")
+                plot.set_xlabel(curves.survey.table.step_name)
             if column == 0:
                 plot.set_ylabel(label(curves.survey.metric, tall + 0.1))
         legend.draw(frame.moved(width - legend.width, above))

@@ -18,3 +18,4 @@ class Table:
     # The training loss, where there is one, is called `train_loss`.
     metrics: pd.DataFrame
     notes: Sequence[str] = ()  # how the source was read: which columns were used, what was left out
+    step_name: str = "global step"  # what `step` counts, as an axis is labelled

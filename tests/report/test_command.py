@@ -121,3 +121,20 @@ def test_real_curves_get_the_findings_that_a_reader_would_see():
     assert "The best state_size lies at the edge" in output
     assert "still improving" in output
     assert "The best learning_rate lies" not in output
+
+
+def test_a_source_leaves_the_report_of_a_study_with_its_name_alone():
+    sweep("run grid --study log -p x=1,2 -- echo val_loss {x}")
+    own = Path("reports/log/report.pdf").read_bytes()
+    sweep("report log.csv")
+    assert Path("reports/log/report.pdf").read_bytes() == own
+    assert written() == ["reports/log-source/report.pdf", "reports/log/report.pdf"]
+    assert "Wrote reports/log/report.pdf" in sweep("report studies/log.db").stderr
+
+
+def test_a_log_of_epochs_is_drawn_against_epochs():
+    Path("keras.csv").write_text("epoch,loss,val_loss\n0,2,3\n1,1,2\n")
+    sweep("report keras.csv")
+    text = "".join(page.extract_text() for page in PdfReader("reports/keras/report.pdf").pages)
+    assert "global step" not in text
+    assert "\nepoch" in text

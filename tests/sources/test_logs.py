@@ -320,3 +320,13 @@ def test_real_logs():
         "optuna_unet_study.db": 51,
     }.items():
         assert len(load([str(SHARED / "logs" / name)]).results.records) == count
+
+
+@pytest.mark.parametrize("held_out", ["val", "Validation", "test"])
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_rows_labelled_as_training_never_win(held_out, interleaved):
+    parts = [[[row[0], "0.01", *row[2:], "train"] for row in ROWS], [[*row, held_out] for row in ROWS]]
+    rows = [row for group in (zip(*parts, strict=True) if interleaved else parts) for row in group]
+    table = read(joined([[*HEADER, "phase"], *rows]))
+    assert runs(table) == runs(read(CLEAN))
+    assert f"whose phase is {held_out.lower()}" in table.notes[-1]

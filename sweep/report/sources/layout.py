@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sweep.errors import NothingToShow
-from sweep.metric import direction, spelling
+from sweep.metric import VALIDATION, direction, spelling
+from sweep.phrases import counted
 from sweep.report.sources import columns as named
 from sweep.report.sources import exported
 from sweep.report.sources.sheet import Column, NotALog, Sheet
@@ -20,6 +21,7 @@ STATES = {state.value: state for state in State} | {
     "crashed": State.FAILED,
     "killed": State.INTERRUPTED,
 }
+_PARTS = (*VALIDATION, "evaluation", "test", "testing", "train", "training")  # the preferred one first
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,20 @@ def data_rows(sheet: Sheet) -> tuple[Sheet, list[str]]:
     headers = np.array([spelling(text) == spelling(step.name) for text in step.texts])[step.codes]
     sheet.refuse(step, step.wordy & ~headers & np.logical_or.accumulate(keep[::-1])[::-1], "a step")
     lost = sheet.lines[~keep & np.any([column.numeric for column in sheet.columns], axis=0)]
-    notes = [f"{len(lost)} row(s) with no {step.name} were left out, from line {line}" for line in lost[:1]]
+    notes = [f"left out {counted(len(lost), 'row')} with no {step.name}, from line {n}" for n in lost[:1]]
     return sheet.take(keep), notes
+
+
+def held_out_rows(sheet: Sheet, layout: Layout) -> tuple[Sheet, str] | None:
+    """Where a column labels each row train or val, the latter and a note. As a parameter, train would win."""
+    for column in () if layout.ours else (c for c in sheet.columns if len(c.texts) <= len(_PARTS)):
+        labels = np.array([text.strip().lower() for text in column.texts])[column.codes]
+        present = set(np.unique(labels[layout.value.numeric]))
+        if len(present) > 1 and present <= set(_PARTS):
+            label = next(part for part in _PARTS if part in present)
+            rest = replace(sheet, columns=[other for other in sheet.columns if other is not column])
+            return rest.take(labels == label), f"only the rows whose {column.name} is {label} were read"
+    return None
 
 
 def read_layout(sheet: Sheet, wanted: str | None, maximize: bool | None) -> Layout:

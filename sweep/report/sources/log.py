@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sweep.errors import NothingToShow
+from sweep.metric import words
 from sweep.params import Config, Value
+from sweep.phrases import counted
 from sweep.report.sources import columns as named
 from sweep.report.sources import exported
-from sweep.report.sources.layout import STATES, Layout, data_rows, read_layout
+from sweep.report.sources.layout import STATES, Layout, data_rows, held_out_rows, read_layout
 from sweep.report.sources.runs import Ids, filled_rows, is_fixed, tell_apart
 from sweep.report.sources.sheet import Column, Sheet, read_sheet
 from sweep.report.table import Table
@@ -23,6 +25,10 @@ def read_log(path: Path, metric: str | None, maximize: bool | None, hparams: Con
     """With `hparams`, the file is one run with those parameters, and every column a measurement."""
     sheet, notes = data_rows(read_sheet(path))
     layout = read_layout(sheet, metric, maximize)
+    if held_out := held_out_rows(sheet, layout):
+        sheet, note = held_out
+        layout = read_layout(sheet, metric, maximize)
+        notes.append(note)
     sheet.refuse(layout.value, layout.value.wordy, "a number")
     runs, params = _runs(sheet, layout) if hparams is None else (np.zeros_like(sheet.lines), [])
     rest = [c for c in (*layout.measured, *layout.others) if c not in params]
@@ -30,11 +36,15 @@ def read_log(path: Path, metric: str | None, maximize: bool | None, hparams: Con
     evaluated = layout.value.numeric
     if not layout.ours and hparams is None and (lost := _blank_ends(layout, runs)).any():
         evaluated = evaluated | lost
-        notes.append(f"{len(set(runs[lost]))} run(s) end in empty {layout.metric} cells, taken as NaN")
+        notes.append(
+            f"empty {layout.metric} cells end {counted(len(set(runs[lost])), 'run')} and count as NaN"
+        )
     if not evaluated.any():
         raise NothingToShow(f"{path} has no value of {layout.value.name} yet. Name another with --metric.")
     curves, metrics = _evaluations(runs, layout.step.numbers, layout.value.numbers, evaluated, measured)
+    step_name = " ".join(words(layout.step.name))
     if (curves["step"] % 1 != 0).any():
+        step_name = "evaluation"
         curves["step"] = curves.groupby("trial").cumcount() + 1
         notes.append(f"{layout.step.name} is fractional, so evaluations are numbered")
     records = _records(layout, runs, params, curves)
@@ -60,6 +70,7 @@ def read_log(path: Path, metric: str | None, maximize: bool | None, hparams: Con
         curves.reset_index(drop=True),
         metrics.loc[curves.index].reset_index(drop=True),
         [f"Read {'; '.join(used)}.", *(f"In {path.name}, {note}." for note in notes)],
+        step_name,
     )
 
 

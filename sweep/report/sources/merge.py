@@ -61,11 +61,13 @@ def merge(parts: Sequence[Part]) -> Table:
         records += sorted((replace(r, trial=numbers[r.trial]) for r in group), key=lambda r: r.trial)
         curves.append(part.table.curves.assign(trial=part.table.curves["trial"].map(numbers).astype("int64")))
     notes.append(f"Trials: {', '.join(origins[:12])}{', and so on in order' * (len(origins) > 12)}.")
+    counts = {part.table.step_name for part in parts}
     return Table(
         Results(first.name, first.metric, first.maximize, records),
         pd.concat(curves, ignore_index=True),
         pd.concat([part.table.metrics for part in parts], ignore_index=True),
         notes,
+        counts.pop() if len(counts) == 1 else "step",
     )
 
 

@@ -213,7 +213,7 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     if not found:
         first = next(line for line in lines if line.strip()).strip()
         raise NotALog(
-            f"{path} has no header with a global_step, step or epoch column; it starts {first!r:.120}. "
+            f"{path} has no header with a global_step, step or epoch column; it starts {first[:120]!r}. "
             "A log needs a row for each evaluation, with its step and its loss."
         )
     return max(found, key=lambda header: sum(bool(name) and number(name) is None for name in header[2]))
