@@ -7,6 +7,7 @@ from functools import cached_property
 
 from sweep.errors import SweepError
 from sweep.params import Config, config_key, show
+from sweep.phrases import counted
 from sweep.ranking import Standing
 from sweep.search.recall import Recall, Request, Top, complete
 from sweep.search.sampling import draw, grid
@@ -92,7 +93,10 @@ def make_plan(
     elif request.kind == "random":
         configs = _random(plan, wanted, chosen_by)
         if len(configs) < wanted:
-            note = f"The space holds only {len(configs):,} configurations for this search, not {wanted:,}."
+            note = (
+                f"The space holds only {counted(len(configs), 'configuration')} that no other search has "
+                f"chosen, not {wanted:,}. Give ranges or more values for more."
+            )
             plan = replace(plan, notes=[*plan.notes, note])
     else:
         task.resolve(draw(plan.space, recall.seed, 0))  # refuses what cannot work before anything is written

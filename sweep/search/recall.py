@@ -7,6 +7,7 @@ from typing import Any
 from sweep.errors import SweepError, nearest
 from sweep.params import Config, spell
 from sweep.ranking import Standing, winner
+from sweep.results import State
 from sweep.search.space import MAX_POINTS, Spec, Values, label, parse_axes
 from sweep.task import Task
 
@@ -113,9 +114,11 @@ def complete(
         f"--{name.replace('_', '-')} {getattr(now, name)}"
         for name in ("steps", "eval_every", "seed", "repeats")
         if before and getattr(request, name) is None and getattr(now, name) != getattr(Recall(), name)
+        if name != "eval_every" or task.kind != "command"  # a script never hears of it
     ]
     if request.top:
         return now, kept
+    old = replace(old, fixed=_still_fixed(old.fixed, task, standings))
     search = _search(request, task, old, winner(standings))
     if before and (request.axes or request.kind in old.searches):
         kept += [
@@ -129,6 +132,19 @@ def complete(
             fixed[name] = request.axes[name]
     searches = {**old.searches, request.kind: search}
     return replace(now, searches=searches, last_kind=request.kind, fixed=fixed, top=None), kept
+
+
+def _still_fixed(
+    fixed: Mapping[str, Spec | None], task: Task, standings: Sequence[Standing]
+) -> dict[str, Spec | None]:
+    """Forget a value with which every trial has failed, or a mistyped name could never be taken back."""
+    given = parse_axes({name: spec for name, spec in fixed.items() if spec is not None}, task.params)
+    spoiled = [
+        name
+        for name, axis in given.items()
+        if {s.state for s in standings if s.params.get(name) in axis} == {State.FAILED}
+    ]
+    return {**fixed, **dict.fromkeys(spoiled)}
 
 
 def _search(request: Request, task: Task, old: Recall, best: Standing | None) -> Search:
