@@ -52,6 +52,7 @@ class Coordinator:
     progress: Progress
     fuse: Fuse
     trial_timeout: float | None
+    eval_every: int | None
 
     def __post_init__(self) -> None:
         self.ended: dict[PointKey, Point] = {}
@@ -115,6 +116,7 @@ class Coordinator:
         earlier = self.ledger.attempts(point.key)
         first, same_revision = not earlier, all(attempt.revision == revision for attempt in earlier[-1:])
         attempt = self.ledger.begin(point, self.writer.next_number, self.search, revision)
+        attempt.eval_every = self.eval_every
         folder = self.folders.for_attempt(attempt.trial, first, same_revision)
         resumes = bool(self.task.saves) and same_revision
         self.writer.begin(attempt, keep_curve=resumes)

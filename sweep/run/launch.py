@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 
 from sweep.errors import SweepError
 from sweep.metric import direction
+from sweep.params import is_number
 from sweep.phrases import counted, duration
 from sweep.ranking import rank, winner
 from sweep.results import Record
@@ -52,6 +53,11 @@ class Order:
     trial_timeout: float | None = None
     accept_change: bool = False
     dry_run: bool = False
+
+    def __post_init__(self) -> None:
+        for name, seconds in (("max_time", self.max_time), ("trial_timeout", self.trial_timeout)):
+            if seconds is not None and not (is_number(seconds) and seconds > 0):
+                raise SweepError(f"{name}={seconds!r} is not a time: it must be a number of seconds above 0.")
 
 
 @dataclass(frozen=True)
@@ -142,6 +148,8 @@ def _survey(order: Order, existed: bool) -> _Survey:
     retry = request.retry_failed or (old is not None and old.revision != memory.revision)
     owed = [point for point in plan.points if ledger.owes(point, retry)]
     owed.sort(key=lambda point: -task.cost(point.config))  # the longest first, so that none runs on alone
+    if order.dry_run and plan.unchosen:
+        warnings.append("TPE chooses its points as results arrive, so the new ones cannot be listed.")
     for line in [*description.notes, *plan.notes, *warnings, _headline(order, plan, owed)]:
         say(line)
     return _Survey(replace(memory, recall=plan.recall), plan, attempts, ledger, owed, starts_over)
@@ -215,6 +223,7 @@ def _train(order: Order, survey: _Survey, pool: Pool, began: float) -> tuple[boo
             progress=progress,
             fuse=Fuse(proven=request.retry_failed and best is not None),
             trial_timeout=order.trial_timeout,
+            eval_every=plan.eval_every,
         )
         deadline = time.monotonic() + (order.max_time or math.inf)
         with _signals() as caught, progress:

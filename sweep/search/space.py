@@ -122,7 +122,7 @@ def parse_value(text: str) -> Value:
     return _BOOLS.get(text.lower(), text)
 
 
-def _split(spec: str) -> list[str]:
+def split_values(spec: str) -> list[str]:
     """Split at commas, except inside brackets, so that `[64,64],[128]` is two values."""
     items, depth, start = [], 0, 0
     for match in re.finditer(r"[][(){},]", spec):
@@ -140,7 +140,7 @@ class _Parser:
     param: Param | None
 
     def axis(self, spec: Spec) -> Axis:
-        items = [item.strip() for item in (_split(spec) if isinstance(spec, str) else spec)]
+        items = [item.strip() for item in (split_values(spec) if isinstance(spec, str) else spec)]
         if not items or "" in items:
             raise self._error(
                 spec, "has an empty value. Write values like 64,128, with no space after a comma."

@@ -77,6 +77,7 @@ class Attempt:
     step: int | None = None
     seconds: float = 0.0
     cause: str = ""
+    eval_every: int | None = None
 
     def to_json(self) -> str:
         return json.dumps(vars(self))

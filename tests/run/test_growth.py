@@ -104,3 +104,21 @@ def test_other_data_is_refused(lab):
     lab.write_pairs(count=300, seed=1)
     message = lab.run(f"grid {TINY} --accept-change", status=2).stderr
     assert "was trained on other data" in message and "--study" in message
+
+
+def test_a_fixed_value_that_only_ever_failed_is_not_kept(lab):
+    lab.function("grid -p x=1 -p y=7")
+    lab.function("grid -p x=2 -p mode=raise", status=1)
+    assert "Kept from the study: -p y=7\n" in lab.function("grid -p x=2").stderr
+    assert [trial["params"] for trial in lab.trials()][1] == {"x": 2, "y": 7}
+
+
+def test_the_command_from_best_has_the_seeds_and_evaluations_that_the_winner_had(lab):
+    lab.write("train.py", "def train(t): return t.params['x'] + t.seed / 10 + t.eval_every / 100")
+    lab.function("grid -p x=1 --eval-every 2")
+    lab.function("grid -p x=1 --eval-every 3 --seed 5")
+    lab.function("grid -p x=9 --eval-every 7")
+    first = json.loads(lab.sweep("best --json").stdout)
+    for command in first["command"].split(" && "):
+        lab.run(command.removeprefix("sweep run "))
+    assert json.loads(lab.sweep("best --json").stdout)["score"] == first["score"] == pytest.approx(1.275)
