@@ -63,6 +63,11 @@ class Trial:
         if not float(at).is_integer() or not 0 <= at < 2**63:
             raise SweepError(f"trial.log got the step {at}: it must be a whole number, 0 or more.")
         if self.metric in values:
+            if at < (self.last_step or 0):
+                raise SweepError(
+                    f"trial.log got {self.metric} at step {int(at)} after step {self.last_step}. "
+                    "Count steps over the whole run, or leave the step out to have readings numbered."
+                )
             self.last_step = int(at)
         self.send({"event": "reading", "step": int(at), "values": values})
         for name, value in values.items():

@@ -105,6 +105,8 @@ def run(kind: str, axes: dict[str, Spec], config: Path | None, **options: Any) -
     options["command"] = options["command"] or None
     if _trains_the_model(options, data):
         options["task"] = model_task(options["study"], data)
+    else:
+        _refuse_model_axes()
     params = options["task"].params if "task" in options else ()
     axes = {**({} if options["top"] else name_axes(from_file, params)), **name_axes(axes.items(), params)}
     study = run_sweep(kind, axes, **options)
@@ -126,6 +128,9 @@ def _merge(config: Path, options: dict[str, Any]) -> list[tuple[str, Spec]]:
         defaults.pop("trials", None)
     if options["top"]:
         defaults.pop("early_stop", None)
+    if options["command"] or options["function"]:
+        defaults.pop("command", None)
+        defaults.pop("function", None)
     for name, value in defaults.items():
         if context.get_parameter_source(name) is ParameterSource.DEFAULT or options[name] == ():
             options[name] = value
@@ -142,13 +147,6 @@ def _trains_the_model(options: dict[str, Any], data: dict[str, Any]) -> bool:
             raise SweepError(
                 f"{given[0]} is an option of the built-in model. Put your script's options after --."
             )
-        typed = click.get_current_context().params
-        for param in sweep_seq2seq.PARAMS:
-            if typed[param.name]:
-                example = f"-p {param.name}={typed[param.name][0]}"
-                raise SweepError(
-                    f"{param.option} is an axis of the built-in model. For own code, write {example}."
-                )
         return False
     if given:
         return True
@@ -156,6 +154,16 @@ def _trains_the_model(options: dict[str, Any], data: dict[str, Any]) -> bool:
         options["study"] = existing_study(None).argument
     paths = StudyPaths.named(options["study"]) if options["study"] else None
     return not (paths and paths.exists()) or read_memory(paths.db).kind == "model"
+
+
+def _refuse_model_axes() -> None:
+    typed = click.get_current_context().params
+    for param in sweep_seq2seq.PARAMS:
+        if typed[param.name]:
+            example = f"-p {param.name}={typed[param.name][0]}"
+            raise SweepError(
+                f"{param.option} is an axis of the built-in model. For own code, write {example}."
+            )
 
 
 def _print_points(study: "Study") -> None:
@@ -171,7 +179,8 @@ def _print_points(study: "Study") -> None:
         ]
         for point, record in points
     )
-    print_table([*names, "seed", "state"], rows)
+    if points:
+        print_table([*names, "seed", "state"], rows)
 
 
 def _state(point: "Point", record: "Record | None") -> str:

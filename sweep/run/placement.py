@@ -31,8 +31,10 @@ class Machines:
             ("--workers", self.workers),
             ("--threads", self.threads),
         ):
-            if count is not None and not 1 <= count <= MOST_WORKERS:
-                raise SweepError(f"{option} {count} is out of range: it must be 1 to {MOST_WORKERS:,}.")
+            if count is not None and not (isinstance(count, int) and 1 <= count <= MOST_WORKERS):
+                raise SweepError(f"{option} {count!r} is out of range: it must be 1 to {MOST_WORKERS:,}.")
+        if not isinstance(self.gpus, str | None):
+            raise SweepError(f"gpus={self.gpus!r} must be text, as in gpus='0,1' or gpus='none'.")
         if self.send and not self.ray:
             raise SweepError("--send names the files that travel to a cluster, so it needs --ray ADDRESS.")
 

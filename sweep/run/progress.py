@@ -107,7 +107,9 @@ class Progress:
         from rich.text import Text
 
         self._drawn = time.monotonic()
-        table = Table.grid(padding=(0, 2))
+        table = Table.grid(padding=(0, 2), expand=True)
+        for ratio in (None, None, None, None, None, 1):  # only the label gives way to a narrow terminal
+            table.add_column(ratio=ratio)
         for row in list(self._rows.values())[:_ROWS]:
             attempt, step = row.attempt, row.attempt.step or 0
             cells = [

@@ -94,6 +94,7 @@ def _report(trial: Trial, readings: Sequence[Reading]) -> None:
             )
         if reading.restart:
             trial.send({"event": "restart"})
+            trial.last_step = None
         beside = {} if reading.train_loss is None else {"train_loss": reading.train_loss}
         trial.log(reading.step, **{**beside, trial.metric: reading.value})
 

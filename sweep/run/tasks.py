@@ -1,5 +1,6 @@
 """Own code as a task: a command, a function in a file, or a function in a notebook."""
 
+import dis
 import hashlib
 import importlib.util
 import inspect
@@ -13,7 +14,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
-from types import CodeType
+from types import CellType, CodeType
 from typing import Any
 
 from sweep.errors import SweepError, nearest
@@ -75,7 +76,8 @@ class CommandTask(_OwnFiles):
 
     def describe(self, folder: Path) -> Description:
         program = self._command[0]
-        if not PLACEHOLDER.search(program) and shutil.which(program) is None:
+        is_whole_line = " " in program and len(self._command) == 1
+        if (is_whole_line or not PLACEHOLDER.search(program)) and shutil.which(program) is None:
             raise SweepError(
                 f"cannot run {program!r}: there is no such program, or it is not executable. "
                 "Give the command as separate words, as in -- python train.py."
@@ -162,6 +164,10 @@ class PickledTask(Task):
     def of(cls, function: Callable[[Trial], Any]) -> "PickledTask":
         import cloudpickle
 
+        if not callable(function):
+            raise SweepError(
+                f"function={function!r:.60} is neither a function nor text like 'train.py:train'."
+            )
         try:
             pickled = cloudpickle.dumps(function)
         except Exception as error:
@@ -170,9 +176,9 @@ class PickledTask(Task):
                 "Make that object inside the function, or pass function='train.py:train'."
             ) from error
         plain = getattr(function, "func", function)  # of a functools.partial
-        code = getattr(inspect.unwrap(plain), "__code__", None) or type(plain).__call__.__code__
+        called = inspect.unwrap(plain if inspect.isroutine(plain) else type(plain).__call__)
         bound = [getattr(function, "args", ()), getattr(function, "keywords", {})]
-        revision = _digest([*_code_parts(code), cloudpickle.dumps(bound)])
+        revision = _digest([*_function_parts(called, set()), cloudpickle.dumps(bound)])
         name = _name(getattr(plain, "__name__", type(plain).__name__))
         return cls(name, revision, pickle.dumps(([os.path.abspath(folder) for folder in sys.path], pickled)))
 
@@ -189,6 +195,29 @@ class PickledTask(Task):
             with atomic_write(folder / PICKLE) as file:
                 file.write(self._pickled)
         return folder
+
+
+def _function_parts(function: Any, seen: set[CodeType]) -> Iterator[bytes]:
+    """A function's code, with the plain values and the neighbouring functions that it uses."""
+    code = getattr(function, "__code__", None)
+    if code is None or code in seen:
+        return
+    seen.add(code)
+    yield from _code_parts(code)
+    used = [function.__globals__.get(name) for name in _global_names(code)]
+    used += [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
+    for value in [*used, *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]:
+        if isinstance(value, int | float | str):
+            yield repr(value).encode()
+        elif inspect.isfunction(value) and value.__globals__ is function.__globals__:
+            yield from _function_parts(value, seen)
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)
 
 
 def _code_parts(code: CodeType) -> Iterator[bytes]:

@@ -5,6 +5,7 @@ import pytest
 
 import sweep
 from sweep.run.script import fill
+from sweep.run.tasks import PickledTask
 
 ECHO = """
 import json, os, sys
@@ -75,6 +76,7 @@ def test_without_a_folder_trials_run_one_at_a_time_and_identical_curves_are_noti
         ("--lr 0.1 -- python echo.py", "-p learning_rate=0.1"),
         ("-- python missing.py", "there is no missing.py"),
         ("-- no-such-program", "no such program"),
+        ("-- 'python echo.py {a}'", "separate words"),
         ("python echo.py", "after --"),
         ("--function echo.py:jsn", "Did you mean json"),
         ("-p a=3 -- python echo.py", "given twice"),
@@ -136,3 +138,54 @@ def test_python_api(tmp_path, monkeypatch):
     assert len(frame) == 8 and set(frame["train_loss"]) == {0.5}
     assert len([axes for axes in study.nested_plot("act", "width").axes if axes.has_data()]) == 2
     assert len(sweep.run_sweep("grid", {"width": range(2, 7, 2)}, study="train").results.records) == 5
+
+
+def test_a_step_that_goes_back_is_refused_rather_than_overwriting_the_curve(tmp_path):
+    trial = sweep.Trial({}, tmp_path)
+    trial.log(2, val_loss=1)
+    trial.log(1, train_loss=1)
+    with pytest.raises(sweep.SweepError, match="at step 1 after step 2"):
+        trial.log(1, val_loss=3)
+
+
+def test_a_script_whose_steps_go_back_has_its_readings_numbered(lab):
+    lab.write(
+        "folds.py", "import time\nfor e in (5, 6, 5): print('epoch', e, 'val_loss', 1 / e); time.sleep(0.1)"
+    )
+    lab.run("grid -p a=1 -- python folds.py")
+    assert (lab.trials()[0]["state"], lab.trials()[0]["step"]) == ("complete", 3)
+
+
+def test_the_models_options_are_refused_for_a_study_of_own_code(lab):
+    lab.function("grid -p x=1")
+    assert "-p learning_rate=0.1" in lab.run("grid --study train --lr 0.1", status=2).stderr
+
+
+def test_the_command_line_overrides_what_a_study_file_trains(lab):
+    lab.write("file.yaml", "command: python other.py\nparams:\n  x: [1]\n  tags: ['a,b']\n")
+    lab.function("grid --config file.yaml")
+    best = json.loads(lab.sweep("best --json").stdout)
+    assert (best["params"], best["command"]) == ({"x": 1, "tags": "a,b"}, None)
+
+
+@pytest.mark.parametrize(
+    ("edit", "changed"),
+    [("EPOCHS = 6", True), ("def loss(e): return 2 / e", True), ("params = 1", False), ("EPOCHS = 5", False)],
+)
+def test_a_notebook_functions_revision_follows_what_it_uses(edit, changed):
+    cells = {"__name__": "__main__"}
+    exec("EPOCHS = 5\ndef loss(e): return 1 / e", cells)
+    exec("def train(trial): return trial.params and min(loss(e + 1) for e in range(EPOCHS))", cells)
+    before = PickledTask.of(cells["train"]).revision
+    exec(edit, cells)
+    assert (PickledTask.of(cells["train"]).revision != before) is changed
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"max_time": "30m"}, {"trial_timeout": -1}, {"gpus": 0}, {"workers": "2"}, {"function": 3}]
+)
+def test_python_arguments_that_cannot_work_are_refused(tmp_path, monkeypatch, wrong):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(sweep.SweepError, match=next(iter(wrong))):
+        sweep.run_sweep("grid", {"x": [1]}, **{"function": lambda trial: 1, **wrong})
+    assert not list(tmp_path.iterdir())
