@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from sweep_seq2seq import decode
 from sweep_seq2seq.corpus.recipe import MAX_LEN
@@ -42,14 +41,9 @@ class Writer:
     def _reads(self) -> Vocabulary:
         return self.model.source_vocab or self.model.target_vocab
 
-    @cached_property
-    def _caseless(self) -> bool:
-        known = "".join(self._reads.tokens)
-        return known == known.lower()
-
     def _tokens(self, text: str) -> list[str]:
         """A model that has never seen a capital letter, as on CMUdict, is shown none."""
-        return self._reads.split(text.lower() if self._caseless else text)
+        return self._reads.split(text.lower() if self._reads.caseless else text)
 
     def unknown(self, texts: Sequence[str]) -> list[str]:
         """The distinct tokens of `texts` that the model cannot tell apart."""

@@ -68,7 +68,10 @@ def _detect(raw: bytes, path: Path) -> str:
             f"{path.name} does not look like text ({found['mime_type']}). Unpack it or export it as CSV; "
             "if it is text, name its encoding with --encoding."
         )
-    return found["encoding"]
+    # One damaged byte makes UTF-8 pass for a legacy encoding, which would garble all the rest.
+    readable = raw.decode(errors="ignore")
+    sound, damaged = len(readable.encode()) - len(readable), len(raw) - len(readable.encode())
+    return "utf-8" if 0 < damaged < sound else found["encoding"]
 
 
 def tidy(texts: Iterable[str]) -> list[str]:

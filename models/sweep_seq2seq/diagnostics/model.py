@@ -113,7 +113,7 @@ class ModelCheck:
         if losses[-1] < FITTED:
             return Finding(subject, Verdict.OK, measured)
         # The optimiser's fault or the network's?
-        usual = {**plain, "optimizer": "adam", "learning_rate": LEARNING_RATES["adam"], "grad_clip": 5.0}
+        usual = {**plain, "optimizer": "adam", "learning_rate": LEARNING_RATES["adam"], "grad_clip": 1.0}
         again = losses if usual == plain else _train(self._learner(usual), lambda _: batch, FIT_STEPS, FITTED)
         if again[-1] < FITTED:
             verdict = Verdict.WARNING if losses[-1] < losses[0] / 2 else Verdict.PROBLEM
