@@ -1,9 +1,13 @@
 import contextlib
+import os
 
 import psutil
 import pytest
 
 from tests.lab import Lab
+
+# Before torch is imported: tests run side by side, and its threads would fight for the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """What `generate`, `evaluate` and `check` share: finding torch, and a study's best weights."""
 
+import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -39,6 +40,8 @@ class Chosen:
 def require_torch() -> None:
     if find_spec("torch") is None:
         raise SweepError("the built-in model needs PyTorch, which is not installed. Run `pip install torch`.")
+    # As in a trial. Several threads wait for each other, many times over, while a sweep has the cores.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 def load_weights(paths: StudyPaths, trial: int | None) -> Chosen:

@@ -47,7 +47,8 @@ _NO_LABEL = re.compile(
     re.I,
 )
 _TQDM = re.compile(r"(?:(?<![\w.])(?P<done>[\w.]++)/(?P<all>[\w.]++)|\d[a-z]{1,9}) \[[\d:]++[<,][^\]]*+\]?")
-_KERAS = re.compile(r"\s*+(?P<done>\d+)/(?P<all>\d+|Unknown) (?:\[[=>.]+\]|━|- \d+s|\d+s )")
+# Keras prints its form without a bar, `40/40 - 2s`, only when full; `1/3 - 2s` counts a script's epochs.
+_KERAS = re.compile(r"\s*+(?P<done>\d+)/(?=(?P=done) - \d+s|\w+ (?:\[[=>.]+\]|━|\d+s ))(?P<all>\d+|Unknown) ")
 _BAR = re.compile(
     r"(?:━|[\[|][=#>.█▏▎▍▌▋▊▉ -]{4,300}+[\]|])\s{1,9}(?:(?P<done>\d+)/(?P<all>\d+)|(?P<percent>[\d.]+)%)"
 )

@@ -348,3 +348,9 @@ def test_the_spellings_of_validation_mean_the_same():
 def test_lines_as_people_word_them(line):
     output = "".join(line.format(n=n, value=value) + "\n" for n, value in [(10, 0.9), (20, 0.7)])
     assert read(output) == [(10, 0.9), (20, 0.7)]
+
+
+def test_a_count_of_epochs_is_no_keras_bar():
+    reader = Reader("val_loss")
+    lines = b"".join(b"%d/3 - 2s - val_loss: 0.%d\n" % (epoch, 9 - epoch) for epoch in (1, 2, 3))
+    assert [reading.value for reading in reader.feed(lines) + reader.finish()] == [0.8, 0.7, 0.6]
