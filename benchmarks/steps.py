@@ -14,6 +14,7 @@ from sweep.params import Config
 from sweep_seq2seq.batches import Batch, training_batch
 from sweep_seq2seq.corpus.store import Corpus, Sequences, Split
 from sweep_seq2seq.hyperparams import resolve
+from sweep_seq2seq.kernels.products import product
 from sweep_seq2seq.learner import Learner
 from sweep_seq2seq.runtime import tuned_runtime
 from sweep_seq2seq.scoring import token_losses
@@ -142,12 +143,12 @@ def _operations(learner: Learner, batch: Batch) -> int:
 
 
 def _best_rate(sizes: tuple[int, ...]) -> float:
-    """Operations a second, in the fastest of several square products."""
+    """Operations a second, in the fastest of several square products by either of torch's libraries."""
     rates = []
     for size in sizes:
-        left, right, product = torch.randn(3, size, size)
-        for _ in range(5):
+        left, right = torch.randn(2, size, size)
+        for multiply in (torch.mm, product) * 5:
             started = time.perf_counter()
-            torch.mm(left, right, out=product)
+            multiply(left, right)
             rates.append(2 * size**3 / (time.perf_counter() - started))
     return max(rates)

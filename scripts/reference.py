@@ -8,7 +8,7 @@ from sweep_seq2seq import PARAMS
 
 
 def reference() -> str:
-    root = click.Context(main, info_name="sweep", terminal_width=100, max_content_width=100)
+    root = click.Context(main, info_name="sweep", terminal_width=100, **main.context_settings)
     parts = ["# Command reference", "Generated from `--help` by `scripts/reference.py`."]
     for name in COMMANDS:
         command = main.get_command(root, name)

@@ -77,7 +77,7 @@ def test_an_axis_takes_one_value():
 
 
 def test_a_wild_learning_rate_is_caught(problems):
-    assert {"fitting", "training", "decoder attention"} <= problems("--lr", "5")
+    assert {"fitting", "training", "decoder layer 1"} <= problems("--lr", "5")
 
 
 def test_overflow_is_caught_and_still_drawn():
@@ -94,7 +94,7 @@ def test_weights_that_start_too_large_are_caught(problems, monkeypatch):
     monkeypatch.setattr(
         network, "_uniform", lambda *shape, fan_in: torch.nn.Parameter(20 * torch.randn(shape))
     )
-    assert {"initial loss", "decoder attention"} <= problems()
+    assert {"initial loss", "decoder layer 1"} <= problems()
 
 
 def test_an_encoder_that_is_cut_off_is_caught(problems, monkeypatch):

@@ -170,7 +170,7 @@ def test_the_loss_is_that_of_the_same_model_built_from_torch_nn():
     memory, state = recur(network.encoder, source)
     states, _ = recur(network.decoder, target.roll(1), state)
     both = torch.cat([states, (states @ memory.T / 12**0.5).softmax(1) @ memory], 1)
-    features = (both @ network.decoder.attention.weight + network.decoder.attention.bias).tanh()
+    features = both @ network.decoder.attention.weight + network.decoder.attention.bias
     logits = functional.linear(features, network.output.weight, network.output.bias)
     ours = token_losses(network, Split(Sequences.of([source.tolist()]), Sequences.of([target.tolist()])))
     assert ours == pytest.approx(
@@ -186,5 +186,4 @@ def test_activations_cover_every_layer_that_can_saturate():
         "encoder.layers.0": (sources, 12),
         "encoder.reversed_layers.0": (sources, 12),
         "decoder.layers.0": (targets, 12),
-        "decoder.attention": (targets, 12),
     }

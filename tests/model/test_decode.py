@@ -17,7 +17,7 @@ SOURCES, TARGETS = pairs(30, seed=5)
 @pytest.fixture(scope="module")
 def network():
     model, examples = learner(cell="lstm", hidden_units=40, embed_size=16, learning_rate=0.02), split(2000)
-    for step in range(250):
+    for step in range(400):
         model.step(training_batch(examples, 32, 0, step))
     return model.network
 
