@@ -94,7 +94,7 @@ def test_weights_that_start_too_large_are_caught(problems, monkeypatch):
     monkeypatch.setattr(
         network, "_uniform", lambda *shape, fan_in: torch.nn.Parameter(20 * torch.randn(shape))
     )
-    assert {"initial loss", "decoder layer 1"} <= problems()
+    assert {"initial loss", "decoder embedding"} <= problems()
 
 
 def test_an_encoder_that_is_cut_off_is_caught(problems, monkeypatch):
