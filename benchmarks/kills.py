@@ -87,11 +87,12 @@ def _strike(folder: Path, run: subprocess.Popen[str], rng: random.Random, tally:
         with contextlib.suppress(psutil.NoSuchProcess):
             rng.choice(workers).kill()
         return
-    run.send_signal(rng.choice(SIGNALS))
+    run.send_signal(number := rng.choice(SIGNALS))
     struck = time.monotonic()
     while run.poll() is None or _processes(folder):
         if time.monotonic() > struck + GRACE:
-            tally.faults.append(f"processes were left {GRACE:g} s after a signal")
+            left = [process.info["cmdline"] for process in _processes(folder)]
+            tally.faults.append(f"processes were left {GRACE:g} s after {number.name}: {left}")
             break
         time.sleep(0.01)
     tally.slowest_exit = max(tally.slowest_exit, time.monotonic() - struck)
@@ -120,9 +121,11 @@ def _sweep(folder: Path, line: str) -> subprocess.Popen[str]:
         stdout=subprocess.DEVNULL if line.startswith("run") else subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         text=True,
+        # A shell's background jobs ignore SIGINT, and would pass that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 
 def _processes(folder: Path) -> list[psutil.Process]:
-    marked = psutil.process_iter(["environ"])
+    marked = psutil.process_iter(["environ", "cmdline"])
     return [p for p in marked if (p.info["environ"] or {}).get("SWEEP_KILLS") == str(folder)]
