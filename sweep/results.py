@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from sweep.errors import SweepError
 from sweep.params import Config, Param
 
 
@@ -55,3 +56,9 @@ class Results:
     maximize: bool
     records: Sequence[Record]
     origin: Origin | None = None  # None for other people's logs and studies
+
+    def record(self, trial: int) -> Record:
+        for record in self.records:
+            if record.trial == trial:
+                return record
+        raise SweepError(f"study {self.name!r} has no trial {trial}. `sweep status` lists them.")

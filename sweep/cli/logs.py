@@ -4,7 +4,7 @@ import sys
 import click
 
 from sweep.cli.options import existing_study, study_option
-from sweep.errors import NothingToShow, SweepError
+from sweep.errors import NothingToShow
 from sweep.phrases import printable
 from sweep.store.read import read_results
 
@@ -19,9 +19,7 @@ def logs(trial: int, study: str | None) -> None:
     sweep logs 3
     """
     paths = existing_study(study)
-    record = next((record for record in read_results(paths.db).records if record.trial == trial), None)
-    if record is None:
-        raise SweepError(f"study {paths.name!r} has no trial {trial}. `sweep status` lists them.")
+    record = read_results(paths.db).record(trial)
     if paths.log(trial).is_file():
         with paths.log(trial).open("rb") as log:
             shutil.copyfileobj(log, sys.stdout.buffer)

@@ -55,7 +55,7 @@ def load_weights(paths: StudyPaths, trial: int | None) -> Chosen:
             "built-in model. `sweep best` shows its winner."
         )
     results = read_results(paths.db)
-    record = _best(results) if trial is None else _numbered(results, trial)
+    record = _best(results) if trial is None else results.record(trial)
     path = paths.trial(record.trial) / "model.pt"
     if not path.is_file():
         kept = [str(one.trial) for one in results.records if (paths.trial(one.trial) / path.name).is_file()]
@@ -86,10 +86,3 @@ def _best(results: Results) -> Record:
     if best is None:
         raise NothingToShow(f"study {results.name!r} has no winner yet. `sweep status` shows its trials.")
     return min(best.counted, key=lambda record: (record.score or 0.0) * (-1 if results.maximize else 1))
-
-
-def _numbered(results: Results, trial: int) -> Record:
-    for record in results.records:
-        if record.trial == trial:
-            return record
-    raise SweepError(f"study {results.name!r} has no trial {trial}. `sweep status` lists them.")
